@@ -1,0 +1,78 @@
+"""Forwards for the classes whose own forward is known. Each may return a pending norm."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from bnorm_ocl.torch import functional, modules
+from bnorm_ocl.torch.convert.pending import Pending, call, can_wait
+
+TRANSFORMERS_FROZEN_EPS = 1e-5  # a literal in the forward of each of its frozen norms
+
+
+def sequence(self: nn.Sequential, input: Any) -> Any:
+    for module in self:
+        input = call(module, input)
+    return input
+
+
+def batch_norm_act(self: Any, x: Any) -> Any:
+    if not can_wait(x) or x.dim() != 4:
+        return type(self).forward(self, x)
+    return _drop_and_act(self, Pending(modules.BatchNorm2d.forward, self, x))
+
+
+def group_norm_act(self: Any, x: Any) -> Any:
+    if not can_wait(x) or self._fast_norm:  # which asks for its own types under autocast
+        return type(self).forward(self, x)
+    return _drop_and_act(self, Pending(modules.GroupNorm.forward, self, x))
+
+
+def frozen_norm(self: Any, x: Any) -> Any:
+    return _start_frozen(self, x) if _suits_frozen(self, x) else type(self).forward(self, x)
+
+
+def frozen_norm_act(self: Any, x: Any) -> Any:
+    return (
+        _drop_and_act(self, _start_frozen(self, x)) if _suits_frozen(self, x) else type(self).forward(self, x)
+    )
+
+
+def _drop_and_act(self: Any, value: Pending) -> Any:
+    return call(self.act, call(self.drop, value))
+
+
+def _suits_frozen(self: Any, x: Any) -> bool:
+    """The original is x * scale + bias, which also broadcasts, and takes integers."""
+    return can_wait(x) and x.dim() == 4 and x.is_floating_point() and x.shape[1] == self.weight.shape[0]
+
+
+def _start_frozen(self: Any, x: Tensor) -> Pending:
+    # x * scale promotes, so under autocast the original gives float32, unlike a batch norm.
+    dtype = self.weight.dtype
+    return Pending(_run_frozen, self, x if x.dtype == dtype else x.to(torch.promote_types(x.dtype, dtype)))
+
+
+def _run_frozen(self: Any, x: Tensor, **fusion: Any) -> Tensor:
+    arrays = (self.running_mean, self.running_var, self.weight, self.bias)
+    eps = getattr(self, "eps", TRANSFORMERS_FROZEN_EPS)
+    return functional.batch_norm(x, *[array.to(x.dtype) for array in arrays], eps=eps, **fusion)
+
+
+KNOWN_NORMS = {
+    "timm.layers.norm_act.BatchNormAct2d": batch_norm_act,
+    "timm.layers.norm_act.GroupNormAct": group_norm_act,
+    "timm.layers.norm_act.GroupNorm1Act": group_norm_act,
+    "timm.layers.norm_act.FrozenBatchNormAct2d": frozen_norm_act,
+    "torchvision.ops.misc.FrozenBatchNorm2d": frozen_norm,
+}
+
+
+def norm_forward(module: nn.Module) -> Callable[..., Any] | None:
+    """Our forward for a norm of another library, which keeps its class."""
+    cls = type(module)
+    if cls.__module__.startswith("transformers.models.") and cls.__name__.endswith("FrozenBatchNorm2d"):
+        return frozen_norm
+    return KNOWN_NORMS.get(f"{cls.__module__}.{cls.__name__}")

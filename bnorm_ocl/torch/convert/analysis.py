@@ -22,12 +22,11 @@ def analyse(model: nn.Module) -> Findings:
     for module in _children_first(model, set()):
         if type(module) in SWAPS or (type(module) in OURS and module.activation is None):
             findings.tails[module].append(Chain((module,)))
-        elif (forward := forwards.norm_forward(module)) is not None:
+        elif (forward := forwards.norm_forward(module)) and can_override(module, "forward"):
             _follow_known_norm(findings, module, forward)
-        else:
-            if type(module).forward is nn.Sequential.forward and can_override(module, "forward"):
-                _follow_sequence(findings, module)
-            _follow_methods(findings, module)
+        elif (forward := forwards.container_forward(module)) and can_override(module, "forward"):
+            _follow_container(findings, module, forward)
+        _follow_methods(findings, module)
     return findings
 
 
@@ -40,36 +39,48 @@ def _children_first(module: nn.Module, seen: set[nn.Module]) -> Iterator[nn.Modu
 
 
 def _follow_known_norm(findings: Findings, module: Any, forward: Any) -> None:
-    if can_override(module, "forward"):
-        leg = Leg(module, "forward", forward)
-        findings.needed.add(leg)
-        inside = [] if forward is forwards.frozen_norm else [module.drop, module.act]
-        _follow_layers(findings, module, Chain((module,), (leg,)), inside)
+    leg = Leg(module, "forward", forward)
+    findings.needed.add(leg)
+    inside = [] if forward is forwards.frozen_norm else [module.drop, module.act]
+    if chain := _through_layers(findings, Chain((module,), (leg,)), inside):
+        findings.leave(chain, module)
 
 
-def _follow_sequence(findings: Findings, module: Any) -> None:
-    layers = list(module)
-    leg = Leg(module, "forward", forwards.sequence)
+def _follow_container(findings: Findings, module: Any, forward: Any) -> None:
+    leg = Leg(module, "forward", forward)
+    names, layers = list(module._modules), list(module._modules.values())
+    is_sequence = forward is forwards.sequence
     for position, layer in enumerate(layers):
+        kept = (
+            at for at in range(position, len(names)) if not is_sequence and names[at] in module.return_layers
+        )
+        following = layers[position + 1 : next(kept, len(layers)) + 1]
         chain = findings.start([layer], leg, position > 0 and makes_new_tensor(layers[position - 1]))
-        if chain is not None:
-            _follow_layers(findings, module, chain, layers[position + 1 :])
+        if chain := chain and _through_layers(findings, chain, following):
+            if is_sequence:
+                findings.leave(chain, module)
+            else:
+                findings.stop(chain, f"{type(module).__name__} returns its output")
 
 
-def _follow_layers(findings: Findings, owner: nn.Module, chain: Chain, layers: Sequence[nn.Module]) -> None:
+def _through_layers(findings: Findings, chain: Chain, layers: Sequence[nn.Module]) -> Chain | None:
+    """The chain after the layers, or None if it ends in one of them."""
     for layer in layers:
         result = findings.through(chain, layer)
         if result is None:
             findings.stop(chain, f"its output goes to {type(layer).__name__}, which does not fuse")
         if not isinstance(result, Chain):
-            return
+            return None
         chain = result
-    findings.leave(chain, owner)
+    return chain
 
 
 def _follow_methods(findings: Findings, module: nn.Module) -> None:
     sources = _chain_sources(findings, module)
+    known = forwards.norm_forward(module) or forwards.container_forward(module)
     for name, function in _methods(type(module)) if sources else ():
+        if known and name == "forward":
+            continue
         # Only a method that names one of them is worth parsing.
         named = [each for key, each in sources if key in inspect.unwrap(function).__code__.co_names]
         try:

@@ -61,7 +61,7 @@ class Follower:
         value: ast.expr | None = call.args[0]
         if isinstance(value, ast.Name):
             name, statement = value.id, self.source.statement_of(call)
-            previous: Any = (self.source.before(statement) or [None])[-1]
+            previous: Any = next(reversed(self.source.before(statement)), None)
             made_here = isinstance(previous, ast.Assign) and assigned_name(previous) == name
             value = previous.value if made_here and self._is_last_use(name, statement) else None
         callees = self.names.resolve(value.func) if isinstance(value, ast.Call) else []
@@ -95,7 +95,7 @@ class Follower:
             self._stop(node, chain, f"its output is used in `{_quote(user)}`")
 
     def _returns_at_once(self, statement: ast.Return) -> bool:
-        """Whether the caller gets the value with nothing in between, such as the end of an autocast region."""
+        """Whether nothing runs before the caller has the value, such as the end of an autocast region."""
         cls: Any = type(self.module)
         plain = cls.forward is self.source.function and cls.__call__ is nn.Module.__call__
         return plain and not any(isinstance(each, ast.With) for each in self.source.ancestors(statement))
@@ -108,7 +108,10 @@ class Follower:
         results = []
         if None not in kwargs and all([*args, *kwargs.values()]):
             known = {name: values[0] for name, values in kwargs.items()}
-            results = [self.findings.through(chain, each, *sum(args, []), **known) for each in callees]
+            results = [
+                self.findings.through(chain, each, *[values[0] for values in args], **known)
+                for each in callees
+            ]
         if all(result is None for result in results):
             self._stop(node, chain, f"its output goes to `{_quote(call.func)}`, which does not fuse")
             return
@@ -177,8 +180,11 @@ class Follower:
             self._can_wait_for(each, chain) for each in earlier if _comes_before(each, use)
         ):
             self._settle(name, statement, chain, self._obstacle(statement))
-        else:
-            self._follow_value(use, chain)
+            return
+        if assigned_name(statement) != name:
+            # Where branches meet, another path may finish this variable, and the norm must not run twice.
+            self._edit(chain, "release", self.source.after(statement)[0], name)
+        self._follow_value(use, chain)
 
     def _next_statement(self, name: str, statement: ast.stmt, chain: Chain) -> ast.stmt | None:
         """What runs after a statement that does not mention `name`, if the norm can wait until then."""

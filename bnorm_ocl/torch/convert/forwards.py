@@ -1,5 +1,6 @@
 """Forwards for the classes whose own forward is known. Each may return a pending norm."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from bnorm_ocl.torch import functional, modules
-from bnorm_ocl.torch.convert.pending import Pending, call, can_wait
+from bnorm_ocl.torch.convert.pending import Pending, call, can_wait, finish
 
 TRANSFORMERS_FROZEN_EPS = 1e-5  # a literal in the forward of each of its frozen norms
 
@@ -16,6 +17,17 @@ def sequence(self: nn.Sequential, input: Any) -> Any:
     for module in self:
         input = call(module, input)
     return input
+
+
+def layer_getter(self: Any, x: Any) -> OrderedDict[str, Any]:
+    """torchvision's IntermediateLayerGetter, which runs the backbone of its detection models."""
+    outputs = OrderedDict()
+    for name, module in self.items():
+        x = call(module, x)
+        if name in self.return_layers:
+            x = outputs[self.return_layers[name]] = finish(x)
+    finish(x)
+    return outputs
 
 
 def batch_norm_act(self: Any, x: Any) -> Any:
@@ -57,8 +69,9 @@ def _start_frozen(self: Any, x: Tensor) -> Pending:
 
 def _run_frozen(self: Any, x: Tensor, **fusion: Any) -> Tensor:
     arrays = (self.running_mean, self.running_var, self.weight, self.bias)
+    mean, variance, scale, shift = [each if each.dtype == x.dtype else each.to(x.dtype) for each in arrays]
     eps = getattr(self, "eps", TRANSFORMERS_FROZEN_EPS)
-    return functional.batch_norm(x, *[array.to(x.dtype) for array in arrays], eps=eps, **fusion)
+    return functional.batch_norm(x, mean, variance, scale, shift, eps=eps, **fusion)
 
 
 KNOWN_NORMS = {
@@ -75,4 +88,16 @@ def norm_forward(module: nn.Module) -> Callable[..., Any] | None:
     cls = type(module)
     if cls.__module__.startswith("transformers.models.") and cls.__name__.endswith("FrozenBatchNorm2d"):
         return frozen_norm
-    return KNOWN_NORMS.get(f"{cls.__module__}.{cls.__name__}")
+    return KNOWN_NORMS.get(_full_name(cls))
+
+
+def container_forward(module: nn.Module) -> Callable[..., Any] | None:
+    """Our forward for a module that calls its children one after another."""
+    cls = type(module)
+    if cls.forward is nn.Sequential.forward:
+        return sequence
+    return layer_getter if _full_name(cls) == "torchvision.models._utils.IntermediateLayerGetter" else None
+
+
+def _full_name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__name__}"

@@ -1,5 +1,6 @@
 """The pattern norm → (add) → (activation), as `convert` and the compile backend both match it."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
@@ -14,20 +15,30 @@ Fusable = Activation | str
 Reader = Callable[..., Fusable | None]
 
 
+_cached_activation = functools.lru_cache(maxsize=256)(Activation)
+
+
+def _with_constants(name: str, *constants: Any) -> Activation:
+    if torch.compiler.is_compiling() or any(isinstance(each, torch.SymFloat) for each in constants):
+        # The graph is specialised to them. Dynamo has imported this module, which is slow to import.
+        return Activation(name, *[torch.fx.experimental.symbolic_shapes.guard_scalar(x) for x in constants])
+    return _cached_activation(name, *constants)
+
+
 def _named(name: str) -> Reader:
     return lambda inplace=False: name
 
 
 def _leaky_relu(negative_slope: float = 0.01, inplace: bool = False) -> Fusable:
-    return Activation("leaky_relu", negative_slope)
+    return _with_constants("leaky_relu", negative_slope)
 
 
 def _elu(alpha: float = 1.0, inplace: bool = False) -> Fusable:
-    return Activation("elu", alpha)
+    return _with_constants("elu", alpha)
 
 
 def _hardtanh(min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Fusable:
-    return "clipped_relu" if (min_val, max_val) == (0, 6) else Activation("clamp", min_val, max_val)
+    return "clipped_relu" if (min_val, max_val) == (0, 6) else _with_constants("clamp", min_val, max_val)
 
 
 def _gelu(approximate: str = "none") -> Fusable | None:
@@ -35,19 +46,20 @@ def _gelu(approximate: str = "none") -> Fusable | None:
 
 
 # Each reader takes the function's arguments after the tensor. A string is a method of Tensor.
-FUNCTIONS: dict[object, Reader] = {
-    **dict.fromkeys((F.relu, torch.relu, torch.relu_, "relu", "relu_"), _named("relu")),
-    **dict.fromkeys((F.sigmoid, torch.sigmoid, "sigmoid", "sigmoid_"), _named("logistic")),
-    **dict.fromkeys((F.tanh, torch.tanh, "tanh", "tanh_"), _named("tanh")),
-    **dict.fromkeys((F.leaky_relu, F.leaky_relu_), _leaky_relu),
-    **dict.fromkeys((F.elu, F.elu_), _elu),
-    **dict.fromkeys((F.hardtanh, F.hardtanh_), _hardtanh),
-    F.relu6: _named("clipped_relu"),
-    F.silu: _named("silu"),
-    F.hardswish: _named("hardswish"),
-    F.mish: _named("mish"),
-    F.gelu: _gelu,
+_READERS: dict[tuple[object, ...], Reader] = {
+    (F.relu, torch.relu, torch.relu_, "relu", "relu_"): _named("relu"),
+    (F.sigmoid, torch.sigmoid, "sigmoid", "sigmoid_"): _named("logistic"),
+    (F.tanh, torch.tanh, "tanh", "tanh_"): _named("tanh"),
+    (F.leaky_relu, F.leaky_relu_): _leaky_relu,
+    (F.elu, F.elu_): _elu,
+    (F.hardtanh, F.hardtanh_): _hardtanh,
+    (F.relu6,): _named("clipped_relu"),
+    (F.silu,): _named("silu"),
+    (F.hardswish,): _named("hardswish"),
+    (F.mish,): _named("mish"),
+    (F.gelu,): _gelu,
 }
+FUNCTIONS = {function: reader for functions, reader in _READERS.items() for function in functions}
 
 # Keyed by the exact class, since a subclass may compute anything, and by name, to import no model library.
 MODULES: dict[str, dict[str, Reader | str]] = {

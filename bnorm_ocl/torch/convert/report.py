@@ -25,7 +25,7 @@ class NormReport:
     def __str__(self) -> str:
         if not self.converted:
             return f"left alone: {self.reason}"
-        steps = " + ".join(filter(None, ("norm", self.residual and "add", self.activation)))
+        steps = " + ".join(filter(None, ("norm", "add" if self.residual else None, self.activation)))
         return f"{steps}: {self.reason}" if self.reason else steps
 
 

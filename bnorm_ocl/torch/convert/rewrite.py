@@ -21,10 +21,10 @@ class Edit(NamedTuple):
     """One change to the node with this index in ast.walk's order.
 
     call, method, add: the operation goes through `pending`. finish: the expression's value is finished.
-    settle: `variable` is finished before the statement.
+    settle: `variable` is finished before the statement. release: it is set to None before it.
     """
 
-    action: Literal["call", "method", "add", "finish", "settle"]
+    action: Literal["call", "method", "add", "finish", "settle", "release"]
     node: int
     variable: str = ""
 
@@ -110,9 +110,14 @@ class _Editor(ast.NodeTransformer):
         new = ast.copy_location(_routed(node, actions), node)
         if "finish" in actions:
             return ast.copy_location(_helper(pending.finish, new), node)
-        names = [edit.variable for edit in edits if edit.action == "settle"]
-        settles = [ast.copy_location(_assign(name, pending.finish), node) for name in names]
-        return [*settles, new] if settles else new
+        before = [ast.copy_location(_on_variable(edit), node) for edit in edits if edit.variable]
+        return [*before, new] if before else new
+
+
+def _on_variable(edit: Edit) -> ast.Assign:
+    if edit.action == "release":
+        return ast.Assign([ast.Name(edit.variable, ast.Store())], ast.Constant(None))
+    return _assign(edit.variable, pending.finish)
 
 
 def _routed(node: Any, actions: set[Any]) -> Any:

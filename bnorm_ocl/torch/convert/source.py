@@ -22,7 +22,7 @@ class Unreadable(Exception):
 
 
 class Source:
-    """A function's tree, in which every block ends with `pass`, so that each point lies before a statement."""
+    """A function's tree. Every block ends with `pass`, so that each point lies before a statement."""
 
     def __init__(self, function: FunctionType) -> None:
         self.function = function
@@ -178,7 +178,7 @@ def _definitions(text: str, flags: int) -> dict[CodeType, ast.FunctionDef]:
     except SyntaxError:
         return {}
     trees = {
-        (node.name, min(each.lineno for each in (node, *node.decorator_list))): node
+        (node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])): node
         for node in ast.walk(module)
         if isinstance(node, ast.FunctionDef)
     }

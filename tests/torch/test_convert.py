@@ -263,6 +263,27 @@ def test_source_that_is_not_the_loaded_code_is_not_used(text, tmp_path, monkeypa
     assert "the source of Net.forward is missing" in fusion_report(converted).norms[0].reason
 
 
+def test_method_reloaded_in_place_runs_its_new_code(tmp_path, monkeypatch):
+    old = imported(tmp_path / "old.py", SOURCE, monkeypatch).Net
+    stock, converted = twins(old())
+    new = imported(tmp_path / "new.py", SOURCE.replace("* 2", "* 3"), monkeypatch).Net
+    old.forward.__code__ = new.forward.__code__  # as IPython's autoreload does
+
+    assert compare_step(stock, converted, images()) == {}
+    assert compare_step(stock, convert(converted), images()) == {"relu": 1}
+
+
+def test_scripted_lazy_and_parametrized_parts_stay_right():
+    def build():
+        torch.manual_seed(0)
+        scripted = torch.jit.script(nn.Sequential(nn.BatchNorm2d(1), nn.ReLU()))
+        parametrized = nn.utils.parametrize.register_parametrization(nn.BatchNorm2d(1), "weight", nn.Tanh())
+        lazy = nn.LazyBatchNorm2d()
+        return nn.Sequential(scripted, parametrized, nn.ReLU(), lazy, nn.ReLU(), Block(1, 4)).double()
+
+    assert compare_step(build(), convert(build()), images()) == {"relu": 1, "add+relu": 1}
+
+
 def test_pickle_loaded_beside_newer_source_runs_the_newer_source(tmp_path, monkeypatch):
     stock, converted = twins(imported(tmp_path / "old.py", SOURCE, monkeypatch).Net())
     pickles = [pickle.dumps(model) for model in (stock, converted)]

@@ -5,6 +5,7 @@ reaches either a function of `pending` or an edit that finishes it.
 """
 
 import ast
+import inspect
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -97,7 +98,10 @@ class Follower:
     def _returns_at_once(self, statement: ast.Return) -> bool:
         """Whether nothing runs before the caller has the value, such as the end of an autocast region."""
         cls: Any = type(self.module)
-        plain = cls.forward is self.source.function and cls.__call__ is nn.Module.__call__
+        plain = (
+            inspect.getattr_static(cls, "forward") is self.source.function
+            and cls.__call__ is nn.Module.__call__
+        )
         return plain and not any(isinstance(each, ast.With) for each in self.source.ancestors(statement))
 
     def _follow_call(self, node: ast.expr, call: Any, chain: Chain) -> None:

@@ -94,7 +94,7 @@ def norm_forward(module: nn.Module) -> Callable[..., Any] | None:
 def container_forward(module: nn.Module) -> Callable[..., Any] | None:
     """Our forward for a module that calls its children one after another."""
     cls = type(module)
-    if cls.forward is nn.Sequential.forward:
+    if issubclass(cls, nn.Sequential) and cls.forward is nn.Sequential.forward:
         return sequence
     return layer_getter if _full_name(cls) == "torchvision.models._utils.IntermediateLayerGetter" else None
 

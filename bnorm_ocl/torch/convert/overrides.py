@@ -1,6 +1,7 @@
 """Puts our methods on a module itself, not on its class, and keeps them right in copies and pickles."""
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from types import MethodType
 from typing import Any
@@ -19,10 +20,14 @@ class Override:
 
     def __init__(self, name: str, original: Any, recipe: Recipe) -> None:
         fused = rewritten(original, recipe) if isinstance(recipe, Rewrite) else recipe
+        innermost = inspect.unwrap(original)
+        code = innermost.__code__
 
         def deferring(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
-            current = getattr(type(module), name)  # other code may have patched or replaced the class
-            return (fused if current is original else current)(module, *args, **kwargs)
+            # Other code may have patched, replaced or reloaded the class.
+            current = getattr(type(module), name)
+            unchanged = current is original and innermost.__code__ is code
+            return (fused if unchanged else current)(module, *args, **kwargs)
 
         def method(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
             return finish(deferring(module, *args, **kwargs))

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from bnorm_ocl.activations import Activation
 
 Fusable = Activation | str
-Reader = Callable[..., Fusable | None]
+Reader = Callable[..., Any]  # gives a Fusable, or None
 
 
 _cached_activation = functools.lru_cache(maxsize=256)(Activation)

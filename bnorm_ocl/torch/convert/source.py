@@ -79,8 +79,12 @@ class Source:
         return parameter or any(_binds(name, each) for each in (*earlier, statement))
 
 
-@functools.cache
 def read_source(function: FunctionType) -> Source:
+    return _read_source(function, function.__code__)  # a notebook's autoreload replaces the code in place
+
+
+@functools.cache
+def _read_source(function: FunctionType, code: CodeType) -> Source:
     return Source(function)
 
 

@@ -27,6 +27,8 @@ def _fits(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:
 
 def check_keywords(tensors: Tensors) -> None:
     src, residual, pre_bias, mask = tensors.src, tensors.residual, tensors.pre_bias, tensors.mask
+    if not isinstance(src, Tensor):
+        raise TypeError(f"input: got {type(src).__name__}, expected a tensor.")
     for name, value in (("residual", residual), ("pre_bias", pre_bias), ("mask", mask)):
         if value is not None:
             _check_tensor(name, value, src)
@@ -102,4 +104,20 @@ def is_regular(spec: Spec, tensors: Tensors) -> bool:
         and _is_small_array(tensors.scale, src)
         and _is_small_array(tensors.shift, src)
         and _has_regular_statistics(spec, tensors)
+    )
+
+
+def has_plain_residual(tensors: Tensors) -> bool:
+    """Whether the residual, if any, needs neither broadcasting nor promotion."""
+    src, residual = tensors.src, tensors.residual
+    return residual is None or (residual.dtype == src.dtype and residual.shape == src.shape)
+
+
+def has_plain_bias(spec: Spec, tensors: Tensors) -> bool:
+    """Whether the kernels can read the bias, if any, as it is."""
+    src, bias = tensors.src, tensors.pre_bias
+    return bias is None or (
+        spec.ranks == 1
+        and bias.dtype in (src.dtype, real_type(src.dtype))
+        and (bias.dim() == 1 or bias.shape[0] == src.shape[0])
     )

@@ -48,9 +48,18 @@ def _standardize(spec: Spec, tensors: Tensors, x: Tensor) -> Tensor:
         count, pivot, offset, squares = _merge(spec, count, pivot, offset, squares)
         centered = _masked((x - pivot) - offset, mask)
     squares = torch.where(squares.isinf(), torch.nan, squares)  # or an overflow would give quiet zeros
-    unbiased = squares / (count - 1).clamp(min=0)
-    track(spec, tensors, (pivot + offset).mean(0).flatten(), unbiased.mean(0).flatten())
+    if tensors.running_mean is not None:
+        mean, unbiased, samples = pivot + offset, squares / (count - 1).clamp(min=1), (count > 0).sum(0)
+        track(spec, tensors, (mean.sum(0) / samples).flatten(), (unbiased.sum(0) / samples).flatten())
     return (centered * torch.rsqrt(squares / count.clamp(min=1) + spec.eps)).reshape(shape)
+
+
+def finish(spec: Spec, tensors: Tensors, x: Tensor) -> Tensor:
+    """What follows the norm: the residual, the activation and the mask."""
+    mask = None if tensors.mask is None else tensors.mask.unsqueeze(1)
+    if tensors.residual is not None:
+        x = x + tensors.residual
+    return _masked(activate(_masked(x, mask), spec.activation), mask)
 
 
 def run(spec: Spec, tensors: Tensors) -> Tensor:
@@ -68,6 +77,4 @@ def run(spec: Spec, tensors: Tensors) -> Tensor:
         x = x * per_channel(tensors.scale, x)
     if tensors.shift is not None:
         x = x + per_channel(tensors.shift, x)
-    if tensors.residual is not None:
-        x = x + tensors.residual
-    return _masked(activate(_masked(x, mask), spec.activation), mask).to(tensors.src.dtype)
+    return finish(spec, tensors, x).to(tensors.src.dtype)

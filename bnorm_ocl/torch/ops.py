@@ -1,0 +1,136 @@
+"""The operators `bnorm_ocl::norm` and `bnorm_ocl::norm_backward`, which graphs and dispatch modes see.
+
+`torch.library.register_autograd` refuses an operator that mutates, and ours updates the running statistics in
+its one launch. So it has an autograd kernel of its own.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from bnorm_ocl.torch import autograd, plan
+from bnorm_ocl.torch.call import Spec, Tensors
+from bnorm_ocl.torch.checks import check_keywords, has_plain_bias, has_plain_residual, is_regular
+from bnorm_ocl.torch.layout import arrange, densify
+from bnorm_ocl.torch.outline import NO_GRADS, Gradients, Outline, wanted_grads
+
+_READ = "Tensor? scale, Tensor? shift, Tensor? residual, Tensor? pre_bias, Tensor? mask, Tensor? mean, Tensor? variance"
+_UPDATED = "Tensor(a!)? running_mean, Tensor(b!)? running_variance, Tensor(c!)? running_count"
+_SETTINGS = (
+    "str norm, int groups, bool training, float? momentum, float eps, str activation, float alpha, float beta, "
+    "float gamma, str process_group, int ranks, int grads"
+)
+
+_library = torch.library.Library("bnorm_ocl", "FRAGMENT")
+for _schema in (
+    f"norm(Tensor src, {_READ}, {_UPDATED}, {_SETTINGS}) -> (Tensor, Tensor)",
+    f"norm_backward(Tensor grad, Tensor notes, bool has_residual, Tensor? src, {_READ}, {_SETTINGS}) -> Tensor[]",
+):
+    _library.define(_schema, tags=(torch.Tag.needs_exact_strides, torch.Tag.pt2_compliant_tag))
+_norm = torch.ops.bnorm_ocl.norm.default
+_norm_backward = torch.ops.bnorm_ocl.norm_backward.default
+
+
+def settings(spec: Spec, grads: int) -> tuple:
+    """The operators' last arguments."""
+    return *spec[:5], *spec.activation, *spec[6:], grads
+
+
+def parse(arguments: tuple) -> tuple[Spec, Tensors, int]:
+    *tensors, norm, groups, training, momentum, eps, name, alpha, beta, gamma, group, ranks, grads = arguments
+    spec = Spec(norm, groups, training, momentum, eps, (name, alpha, beta, gamma), group, ranks)
+    return spec, Tensors(*tensors), grads
+
+
+def run(spec: Spec, tensors: Tensors) -> Tensor:
+    return _norm(*tensors, *settings(spec, wanted_grads(tensors)))[0]
+
+
+def _plan(spec: Spec, tensors: Tensors, grads: int) -> tuple[plan.Plan, Tensors]:
+    found = plan.lookup(spec, tensors, grads)
+    if found is not None:
+        return found, tensors
+    check_keywords(tensors)
+    if not (is_regular(spec, tensors) and has_plain_residual(tensors) and has_plain_bias(spec, tensors)):
+        raise ValueError(
+            "bnorm_ocl::norm: the kernels do not take these arguments. Call bnorm_ocl.torch.functional."
+        )
+    tensors = densify(tensors)
+    return plan.obtain(spec, tensors, grads), tensors
+
+
+def _forward(*arguments: Any) -> tuple[Tensor, Tensor]:
+    found, tensors = _plan(*parse(arguments))
+    dst, notes = found.forward(tensors)
+    if notes is None:  # a call that is being recomputed needs fewer than its graph was promised
+        notes = dst.new_empty(found.notes_size, dtype=torch.uint8)
+    return dst, notes
+
+
+def _fake_forward(*arguments: Any) -> tuple[Tensor, Tensor]:
+    spec, tensors, grads = parse(arguments)
+    tensors = densify(tensors)
+    size = Outline(spec, tensors, grads).notes_size
+    return torch.empty_like(tensors.src), tensors.src.new_empty(size, dtype=torch.uint8)
+
+
+def _parse_backward(grad: Tensor, has_residual: bool, arguments: tuple) -> tuple[Spec, Tensors, int]:
+    """Forward's call again. The gradient stands in for what was not kept, since it is laid out alike."""
+    spec, kept, grads = parse(arguments)
+    src = grad if kept.src is None else kept.src
+    residual = grad if has_residual and kept.residual is None else kept.residual
+    return spec, kept._replace(src=src, residual=residual), grads
+
+
+def _backward(grad: Tensor, notes: Tensor, has_residual: bool, *arguments: Any) -> list[Tensor]:
+    found, kept = _plan(*_parse_backward(grad, has_residual, arguments))
+    src = kept.src
+    if (grad.shape, grad.dtype, grad.device) != (src.shape, src.dtype, src.device) or (
+        (notes.nbytes, notes.device) != (found.notes_size, src.device)
+    ):
+        raise ValueError(
+            "bnorm_ocl::norm_backward: grad or notes is not from bnorm_ocl::norm on these arguments."
+        )
+    gradients = found.backward(arrange(grad, found.channels_last), kept, notes)
+    return [x for x in gradients if x is not None]
+
+
+def _fake_backward(grad: Tensor, notes: Tensor, has_residual: bool, *arguments: Any) -> list[Tensor]:
+    spec, kept, grads = _parse_backward(grad, has_residual, arguments)
+    kept = densify(kept)
+    outline = Outline(spec, kept, grads)
+    return [x for x in outline.empty_gradients(arrange(grad, outline.channels_last), kept) if x is not None]
+
+
+class _Operators(Outline):
+    """Serves one call. Its notes are an output of the operator, though not of the autograd function."""
+
+    notes: Tensor
+
+    def forward(self, tensors: Tensors) -> tuple[Tensor, Tensor | None]:
+        with torch._C._AutoDispatchBelowAutograd():
+            dst, self.notes = _norm(*tensors, *settings(self.spec, self.grads))
+        return dst, self.notes
+
+    def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
+        arguments = (grad, notes, self.problem.residual, *kept[:8], *settings(self.spec, self.grads))
+        found = iter(_norm_backward(*arguments))
+        return tuple(next(found) if written else None for written in self.writes)
+
+
+def _with_autograd(*arguments: Any) -> tuple[Tensor, Tensor]:
+    spec, tensors, grads = parse(arguments)
+    wanted = wanted_grads(tensors)
+    if wanted == NO_GRADS:
+        with torch._C._AutoDispatchBelowAutograd():
+            return _norm(*arguments)
+    tensors = densify(tensors)
+    operators = _Operators(spec, tensors, max(grads, wanted))
+    return autograd.run(operators, tensors), vars(operators).pop("notes")
+
+
+for _name, _real, _fake in (("norm", _forward, _fake_forward), ("norm_backward", _backward, _fake_backward)):
+    _library.impl(_name, torch.compiler.disable(_real), "CompositeExplicitAutograd")
+    torch.library.register_fake(f"bnorm_ocl::{_name}", _fake, lib=_library)
+_library.impl("norm", _with_autograd, "Autograd")

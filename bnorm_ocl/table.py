@@ -3,7 +3,7 @@
 import os
 import shutil
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -52,14 +52,27 @@ def read(path: Path) -> list[Entry]:
 
 
 def merge(path: Path, entries: Sequence[Entry]) -> None:
-    """Adds entries, creating the table if need be. A reader sees all of the old file or all of the new."""
-    if path.name == _PROFILES:
-        raise ValueError(f"{path}: that name is kept for hardware profiles. Give the table another.")
+    """Adds entries, creating the table if need be."""
+    _edit(path, lambda text, present: _extended(text, present, entries))
+
+
+def drop_stale(path: Path) -> None:
+    """Keeps only the entries that were measured on today's kernels."""
+    revision = kernel_revision()
+    _edit(
+        path, lambda _, present: table_format.render(each for each in present if each.key.kernels == revision)
+    )
+
+
+def _edit(path: Path, change: Callable[[bytes, list[Entry]], bytes]) -> None:
+    """Writers take turns, and a reader sees all of the old file or all of the new."""
+    if path.name == _PROFILES or path.is_dir():
+        raise ValueError(f"table: got {path}, expected a file, with another name than {_PROFILES}.")
     path = path.resolve()  # so that a link stays a link, and all of a file's names share a lock
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
         old = _text(path)
-        new = _extended(old, _sound_entries(path, old), entries)
+        new = change(old, _sound_entries(path, old))
         if new != old:
             _replace(path, new)
 

@@ -4,19 +4,19 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from bnorm_ocl.descriptor import Descriptor
 from bnorm_ocl.engine import Engine
 from bnorm_ocl.hardware import Hardware
-from bnorm_ocl.primitive import Primitive
+from bnorm_ocl.launcher import Launcher
 from bnorm_ocl.problem import Problem
+from bnorm_ocl.runtime.base import Memory
 from bnorm_ocl.signature import Argument, signature
+from bnorm_ocl.variant import Binding
 from bnorm_ocl.view import ceil_div, round_up
 
-Memory = tuple[Any, int]  # a buffer and a byte offset
 BufferSet = dict[str, Memory]
 
 _MAX_SETS = 64  # so that a step stays within the few hundred launches that a runtime can time at once
@@ -65,7 +65,7 @@ class Timer:
         """The device's time for one descriptor, or for a step: forward on every set, then backward."""
         runtime, queue = self.engine.runtime, self.engine.queue
         sets = self.load(*(desc.problem for desc in descs))
-        launchers = [Primitive(desc).launcher() for desc in descs]
+        launchers = [Launcher(desc, Binding()) for desc in descs]
         scratchpad = self._reserve("scratchpad", max(each.scratchpad_size for each in launchers)).memory
         launches = []
         for desc, launcher in zip(descs, launchers, strict=True):
@@ -97,8 +97,6 @@ class Timer:
             for start in range(0, count * stride, stride):
                 runtime.copy(queue, _at(dst.memory, start), _at(src.memory, start), nbytes)
 
-        work()
-        runtime.finish(queue)
         return runtime.time_us(queue, work, repeats) / count
 
     def load(self, *problems: Problem) -> list[BufferSet]:
@@ -158,7 +156,8 @@ def random_block(name: str, dtype: np.dtype) -> np.ndarray:
 
 
 def _stride(nbytes: int) -> int:
-    return round_up(max(nbytes, 1), _ALIGNMENT)
+    """With room to spare, so that a benchmark can start an array off its boundary."""
+    return round_up(nbytes + 1, _ALIGNMENT)
 
 
 def _at(memory: Memory, offset: int) -> Memory:

@@ -1,0 +1,104 @@
+"""Finds the parameters that beat the model's choice for one problem."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bnorm_ocl import model
+from bnorm_ocl.descriptor import Descriptor
+from bnorm_ocl.errors import DeviceError
+from bnorm_ocl.hardware import Hardware
+from bnorm_ocl.params import Conf
+from bnorm_ocl.problem import Problem
+from bnorm_ocl.tuning.journal import Journal
+from bnorm_ocl.tuning.timing import Timer
+from bnorm_ocl.view import lower
+
+FINALISTS = 3
+ROUNDS = 7
+# A finalist must win all rounds but one, each by this factor. Were it no faster than the model's
+# choice, it would win six of seven, by any margin at all, one time in sixteen.
+MARGIN = 1.02
+
+
+@dataclass
+class Search:
+    problem: Problem
+    choice: Conf  # the model's
+    candidates: int
+    times_us: dict[Conf, float] = field(default_factory=dict)  # of those that the budget allowed
+    winners: list[Conf] = field(default_factory=list)  # faster than `choice` beyond noise, fastest first
+    failures: dict[Conf, str] = field(default_factory=dict)
+
+
+def candidates(problem: Problem, hardware: Hardware, deterministic: bool) -> list[Conf]:
+    """The model's choice, then all the others in the order of their predicted times."""
+    lowered = lower(problem)
+    usual = model.rank(lowered, hardware, deterministic=deterministic)
+    wider = model.rank(lowered, hardware, deterministic=deterministic, exhaustive=True)
+    ranked = sorted(usual + wider, key=lambda each: each[0])
+    return list(dict.fromkeys([usual[0][1], *(conf for _, conf in ranked)]))
+
+
+def pinned(timer: Timer, problem: Problem, conf: Conf) -> Descriptor:
+    return Descriptor(timer.engine, problem, deterministic=False, params=conf)
+
+
+def search(
+    timer: Timer,
+    problem: Problem,
+    confs: list[Conf],
+    seconds: float,
+    journal: Journal | None = None,
+    progress: Callable[[float], None] = lambda fraction: None,
+) -> Search:
+    """Times `confs` in order until the seconds are spent, then the best few against the first, in rounds.
+
+    What the journal already holds is not timed again, and counts towards the seconds.
+    """
+    found = Search(problem, confs[0], len(confs))
+
+    def measure(conf: Conf, lap: int) -> tuple[float, float]:
+        name, start = f"{lap} {conf}", time.perf_counter()
+        if journal and name in journal.times_us:
+            return journal.times_us[name], journal.costs_s[name]
+        time_us = timer.time_us(pinned(timer, problem, conf), repeats=3)
+        cost_s = time.perf_counter() - start
+        if journal:
+            journal.add(name, time_us, cost_s)
+        return time_us, cost_s
+
+    spent = 0.0
+    for count, conf in enumerate(confs, 1):
+        try:
+            found.times_us[conf], cost_s = measure(conf, 0)
+        except DeviceError as error:
+            if conf == found.choice:
+                raise
+            found.failures[conf], cost_s = str(error), 0
+        spent += cost_s
+        progress(min(max(spent / seconds, count / len(confs)), 1))
+        if spent > seconds and count > 1:
+            break
+    _run_finals(found, lambda conf, lap: measure(conf, lap)[0])
+    return found
+
+
+def _run_finals(found: Search, measure: Callable[[Conf, int], float]) -> None:
+    """The fastest of many noisy times is too low, so decide on fresh ones, taken in turn against drift."""
+    fastest = sorted(found.times_us, key=found.times_us.__getitem__)
+    finalists = fastest[: min(fastest.index(found.choice), FINALISTS)]
+    if not finalists:
+        return
+    laps: dict[Conf, list[float]] = {conf: [] for conf in (found.choice, *finalists)}
+    for lap in range(1, ROUNDS + 1):
+        for conf, times in laps.items():
+            times.append(measure(conf, lap))
+    found.times_us |= {conf: statistics.median(times) for conf, times in laps.items()}
+    for conf in sorted(finalists, key=found.times_us.__getitem__):
+        wins = sum(
+            ours * MARGIN < theirs for ours, theirs in zip(laps[conf], laps[found.choice], strict=True)
+        )
+        if wins >= ROUNDS - 1:
+            found.winners.append(conf)

@@ -1,0 +1,36 @@
+"""The host's own time in a call, apart from the driver's time to launch."""
+
+import timeit
+from functools import partial
+from unittest import mock
+
+import pyopencl as cl
+
+from benchmarks.array_contenders import host_sets, one_call_function, pyopencl_sets
+from benchmarks.job import Job, Work
+from bnorm_ocl.descriptor import Descriptor
+from bnorm_ocl.engine import default_engine
+from bnorm_ocl.primitive import Primitive
+
+
+def host_overhead_us(job: Job) -> dict[str, float]:
+    """Times each call with a finished event in place of its launches, whose cost and jitter would hide it."""
+    engine = default_engine(job.opencl)
+    execute = Primitive(Descriptor(engine, job.forward)).execute
+    on_device = pyopencl_sets(job)[0]
+    calls: dict[str, Work] = {"execute, pyopencl arrays, outputs passed": partial(execute, **on_device)}
+    if engine.runtime.host_pointers:
+        inputs = host_sets(job)[0]
+        result = execute(**inputs)
+        outputs = {name: getattr(result, name) for name in on_device.keys() - inputs.keys()}
+        calls |= {
+            "execute, NumPy arrays, outputs passed": partial(execute, **inputs, **outputs),
+            "execute, NumPy arrays": partial(execute, **inputs),
+            "one-call function, NumPy arrays": one_call_function(job, inputs),
+        }
+    done = cl.enqueue_marker(engine.queue)
+    engine.queue.finish()
+    with mock.patch.object(engine.runtime, "enqueue", lambda *_, **__: done):
+        return {
+            name: min(timeit.repeat(call, number=200, repeat=10)) / 200 * 1e6 for name, call in calls.items()
+        }

@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from importlib import import_module, metadata
+from importlib import import_module
 
 from bnorm_ocl.errors import DeviceError
 
@@ -37,7 +37,6 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bnorm-ocl", description="Batch, group and instance normalization.", allow_abbrev=False
     )
-    parser.add_argument("--version", action="version", version=metadata.version("bnorm-ocl"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)

@@ -56,7 +56,9 @@ class Activation:
                 raise ValueError(f"activation: got {constant}={value!r}, expected a number.")
             if value and constant not in defaults:
                 takes = " and ".join(defaults) or "no constant"
-                raise ValueError(f"activation: got {constant}={value}, but {name} takes {takes}. Leave it out.")
+                raise ValueError(
+                    f"activation: got {constant}={value}, but {name} takes {takes}. Leave it out."
+                )
             object.__setattr__(self, constant, float(value))
         low, high = {"clamp": (self.alpha, self.beta), "clipped_relu": (0, self.alpha)}.get(name, (0, 0))
         if low > high:

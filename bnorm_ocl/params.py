@@ -60,7 +60,9 @@ def parse_pins(params: Conf | Mapping[str, Any] | str | None, origin: str = "par
     elif isinstance(params, Mapping):
         items = list(params.items())
     else:
-        raise TypeError(f"{origin}: got {params!r}, expected text such as 'icb=64 far=0', a mapping or a Conf.")
+        raise TypeError(
+            f"{origin}: got {params!r}, expected text such as 'icb=64 far=0', a mapping or a Conf."
+        )
     pins: Pins = {}
     for key, text in items:
         name = KEYS.get(key, key)

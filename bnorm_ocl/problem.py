@@ -72,8 +72,12 @@ class Problem:
                 f"shape: {self.shape} needs statistics for no channel or for more than {MAX_CHANNELS}. "
                 "Split the array by channel or by sample."
             )
-        if self.norm == "group" and not (self.groups and self.groups > 0 and self.channels % self.groups == 0):
-            raise ValueError(f"groups: got {self.groups}, expected a divisor of the {self.channels} channels.")
+        if self.norm == "group" and not (
+            self.groups and self.groups > 0 and self.channels % self.groups == 0
+        ):
+            raise ValueError(
+                f"groups: got {self.groups}, expected a divisor of the {self.channels} channels."
+            )
 
     def _check_combination(self) -> None:
         refusals = {

@@ -20,7 +20,9 @@ class RunningStats:
 
     def __post_init__(self) -> None:
         check_choice("convention", self.convention, ("torch", "onnx"))
-        if self.momentum is not None and not (isinstance(self.momentum, Real) and math.isfinite(self.momentum)):
+        if self.momentum is not None and not (
+            isinstance(self.momentum, Real) and math.isfinite(self.momentum)
+        ):
             raise ValueError(f"momentum: got {self.momentum!r}, expected a finite number or None.")
 
     @property

@@ -35,13 +35,14 @@ def signature(problem: Problem) -> dict[str, Argument]:
     affine = channel + sample if problem.norm in ("group", "instance") else channel
     bias = sample if problem.pre_bias == "sample" else channel
     backward, applies = problem.backward, problem.phase != "local"
-    sums_src = problem.computes_stats or (lowered.param_grads and problem.scale)
     table: dict[str, Argument] = {}
 
-    def read(name: str, needed: bool, shapes: tuple[tuple[int, ...], ...], dtypes: tuple[np.dtype, ...]) -> None:
+    def read(
+        name: str, needed: bool, shapes: tuple[tuple[int, ...], ...], dtypes: tuple[np.dtype, ...]
+    ) -> None:
         table[name] = Argument("in" if needed else "ignored", shapes, dtypes, optional=not needed)
 
-    read("src", not backward or sums_src or lowered.recomputes, tensor, data)
+    read("src", lowered.reads_src, tensor, data)
     pre_activation = lowered.recomputes if backward else applies
     if problem.scale:
         read("scale", backward or applies, affine, either)
@@ -50,7 +51,7 @@ def signature(problem: Problem) -> dict[str, Argument]:
     if problem.residual:
         read("residual", pre_activation, tensor, data)
     if problem.pre_bias:
-        read("pre_bias", not table["src"].optional, bias, either)
+        read("pre_bias", lowered.reads_src, bias, either)
     if problem.masked:
         read("mask", True, (problem.mask_shape,), (np.dtype(np.bool_),))
     if problem.has_workspace and (backward or applies):
@@ -58,11 +59,11 @@ def signature(problem: Problem) -> dict[str, Argument]:
         table["workspace"] = Argument(role, ((lowered.view.workspace_size,),), (np.dtype(np.uint8),))
 
     if problem.reads_running:
-        read("running_mean", not table["src"].optional, channel, either)
+        read("running_mean", lowered.reads_src, channel, either)
         read("running_variance", True, channel, either)
     elif problem.given_stats or (backward and problem.computes_stats):
         shapes = stats + channel if problem.given_stats and problem.norm == "instance" else stats
-        read("mean", not table["src"].optional, shapes, either if problem.given_stats else real)
+        read("mean", lowered.reads_src, shapes, either if problem.given_stats else real)
         read("variance", True, shapes, either if problem.given_stats else real)
     elif problem.computes_stats and applies:
         for name in ("mean", "variance", "inv_std"):

@@ -68,6 +68,7 @@ class Lowered:
     masked: bool
     workspace: bool
     param_grads: bool  # backward sums a gradient for scale, shift or pre_bias
+    reads_src: bool
     phase: str
 
     @property
@@ -99,6 +100,13 @@ def view_of(problem: Problem) -> View:
 
 def lower(problem: Problem) -> Lowered:
     has_params = problem.scale or problem.shift or problem.pre_bias is not None
+    param_grads = problem.direction == "backward" and has_params and problem.phase != "merged"
+    needs_only_diff_dst = (
+        problem.backward
+        and not problem.computes_stats
+        and not (param_grads and problem.scale)
+        and (problem.activation.name == "identity" or problem.has_workspace)
+    )
     return Lowered(
         view=view_of(problem),
         dtype=problem.dtype,
@@ -109,6 +117,7 @@ def lower(problem: Problem) -> Lowered:
         pre_bias=problem.pre_bias is not None,
         masked=problem.masked,
         workspace=problem.has_workspace,
-        param_grads=problem.direction == "backward" and has_params and problem.phase != "merged",
+        param_grads=param_grads,
+        reads_src=not needs_only_diff_dst,
         phase=problem.phase,
     )

@@ -1,0 +1,125 @@
+"""Lists the parameter choices that are worth pricing."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+
+from bnorm_ocl import validity
+from bnorm_ocl.hardware import Hardware
+from bnorm_ocl.params import REDUCTIONS, Conf, Pins
+from bnorm_ocl.variant import Variant
+from bnorm_ocl.view import Lowered, ceil_div, round_up
+
+_SECTOR_BYTES = 32
+_CACHE_LINE_BYTES = 64
+
+
+def variants(
+    lowered: Lowered, hardware: Hardware, pins: Pins, atomics: bool, exhaustive: bool
+) -> Iterator[Variant]:
+    """Unless `exhaustive`, one for each reduction, so that new shapes seldom compile."""
+    cpu = hardware.kind == "cpu"
+    native = max(1, hardware.vector_width * 4 // lowered.dtype.real.size) if cpu else 8
+    largest = pins.get("vect", native)
+    vects = [vect for vect in validity.vects(lowered, hardware) if vect <= largest]
+    if largest & (largest - 1):
+        vects = [largest]  # for the check to refuse
+    sizes = validity.work_groups(hardware)
+    usual_size = next(size for size in sizes if size <= 256)
+
+    def choices(name: str, usual: int, others: Iterable[int]) -> list[int]:
+        return [pins[name]] if name in pins else list(dict.fromkeys([usual, *(others if exhaustive else ())]))
+
+    for reduction in _reductions(lowered, pins, atomics):
+        two_passes = lowered.reduces and not lowered.backward
+        usual_passes = 2 if reduction == "atomic" and two_passes else 1
+        for vect in vects[: 1 + (exhaustive and "vect" not in pins)]:
+            for passes, unroll, size in itertools.product(
+                choices("passes", usual_passes, [2] * (reduction == "regular" and two_passes)),
+                choices("unroll", _usual_unroll(lowered, cpu, vect), (1, 2, 4) if cpu else (4, 8)),
+                choices("work_group", usual_size, [size for size in sizes if size >= 128]),
+            ):
+                yield Variant(lowered, hardware, reduction, passes, vect, unroll, size)
+
+
+def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
+    if "reduction" in pins:
+        return [pins["reduction"]]
+    if pins.get("atomics"):
+        return ["atomic"]
+    if not lowered.reduces:
+        return ["regular"]
+    return [each for each in REDUCTIONS if each != "atomic" or (atomics and "atomics" not in pins)]
+
+
+def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
+    if cpu:
+        return 2
+    return 4 if lowered.backward or lowered.residual else 8
+
+
+def blockings(variant: Variant, pins: Pins, exhaustive: bool) -> Iterator[Conf]:
+    sp = max(1, variant.lowered.view.sp)
+    for ic_block in [pins["ic_block"]] if "ic_block" in pins else _ic_blocks(variant, exhaustive):
+        cuts = dict.fromkeys(ceil_div(sp, parts) for parts in _parts(variant, ic_block, exhaustive))
+        if variant.resident:
+            pinned = [pins[name] for name in ("sp_block", "update_sp_block") if name in pins]
+            pairs = [(pinned[0], pinned[-1])] if pinned else [(cut, cut) for cut in cuts]
+        else:
+            pairs = [(pins.get("sp_block", cut), pins.get("update_sp_block", cut)) for cut in cuts]
+        for sp_block, update_sp_block in dict.fromkeys(pairs):
+            yield Conf(
+                variant.reduction, variant.passes, variant.vect, ic_block, sp_block, update_sp_block,
+                variant.unroll, variant.work_group,
+            )  # fmt: skip
+
+
+def _ic_blocks(variant: Variant, exhaustive: bool) -> list[int]:
+    """Powers of two, moved to the nearest sizes that cut the channels evenly."""
+    view, size = variant.lowered.view, variant.lowered.dtype.size
+    unit, most = validity.ic_block_limits(variant)
+    if unit > most:
+        return [min(unit, view.ic)]
+    units = [unit]
+    if not view.along:  # tiles should not share sectors or lines of memory, nor split a CPU's vector
+        whole = math.lcm(
+            unit, max(variant.vect, (_CACHE_LINE_BYTES if variant.cpu else _SECTOR_BYTES) // size)
+        )
+        if whole <= most:
+            units = [whole, unit] if exhaustive or view.fold > 1 else [whole]
+    found = set()
+    for step in units:
+        target, top = step, most // step * step
+        while target < 2 * top:
+            found.add(min(view.ic, round_up(ceil_div(view.ic, ceil_div(view.ic, min(target, top))), step)))
+            target = target * 2 if not exhaustive else round_up(target * 5 // 4 + 1, step)
+    widest = sorted(found, reverse=True)
+    # Only a slab gains from being narrow; other tiles need only be enough to go round.
+    return widest if variant.resident or exhaustive else widest[:: max(1, (len(widest) - 1) // 2)]
+
+
+def _parts(variant: Variant, ic_block: int, exhaustive: bool) -> list[int]:
+    """Part counts that fill the device a whole number of times, or make a tile fit on chip."""
+    view, units = variant.lowered.view, variant.hardware.compute_units
+    ic_block = min(ic_block, view.ic)
+    slabs = max(1, view.batch) * ceil_div(view.ic, ic_block)
+    capacity = units * variant.residents
+    if variant.resident and not variant.shares_slabs:
+        return [1]
+    if variant.cpu:
+        counts = [
+            ceil_div(waves * capacity, slabs) for waves in ((1, 2, 4, 8, 16, 64) if exhaustive else (1, 4))
+        ]
+    elif not variant.resident:
+        counts = [waves * capacity // slabs for waves in ((1, 2, 4, 8, 16, 64) if exhaustive else (1, 2, 8))]
+        counts.append(units // slabs)
+    else:
+        to_fit = ceil_div(view.sp * ic_block, variant.keep * variant.work_group * variant.vect)
+        counts = [capacity // slabs, units // slabs, units // 2 // slabs, min(8, units // slabs)]
+        if to_fit <= capacity < to_fit * slabs:  # some slabs at a time, each wholly on chip
+            counts.append(capacity // (capacity // to_fit))
+        if exhaustive:
+            counts += [2, 4, 16, 3 * units // 2 // slabs]
+            counts += [capacity // ceil_div(slabs, waves) for waves in (2, 3, 4, 8)]
+    most = max(1, view.sp // 8)
+    return sorted({1, *(max(1, min(count, most)) for count in counts)})

@@ -1,0 +1,217 @@
+"""The OpenCL runtime, through pyopencl."""
+
+import os
+import re
+import statistics
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from bnorm_ocl.errors import DeviceError
+from bnorm_ocl.runtime.base import (
+    FORK_MESSAGE,
+    LANE_CACHE_SIZE,
+    DeviceFacts,
+    Lane,
+    Launch,
+    Memory,
+    Runtime,
+    as_bytes,
+)
+from bnorm_ocl.runtime.source import assemble
+
+_opened_in: int | None = None  # the process that loaded the drivers
+
+
+def list_devices() -> list[cl.Device]:
+    """Every device once, the most promising first: discrete GPUs, other GPUs, then CPUs by newest driver."""
+    _claim_process()
+    found: dict[int, cl.Device] = {}
+    for platform in _or_nothing(cl.get_platforms):
+        found.update((device.int_ptr, device) for device in _or_nothing(platform.get_devices))
+
+    def promise(device: cl.Device) -> tuple[bool, bool, tuple[int, ...]]:
+        gpu = kind_of(device) == "gpu"
+        return gpu, gpu and not device.host_unified_memory, () if gpu else _version(device.driver_version)
+
+    return sorted(found.values(), key=promise, reverse=True)
+
+
+def kind_of(device: cl.Device) -> str:
+    return "cpu" if device.type & (cl.device_type.CPU | cl.device_type.GPU) == cl.device_type.CPU else "gpu"
+
+
+def _claim_process() -> None:
+    global _opened_in
+    if _opened_in not in (None, os.getpid()):
+        raise DeviceError(FORK_MESSAGE)
+    _opened_in = os.getpid()
+
+
+def _or_nothing(query: Callable[[], Sequence[Any]]) -> Sequence[Any]:
+    try:
+        return query()
+    except cl.Error:  # OpenCL reports an empty list as an error
+        return []
+
+
+def _version(text: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", text)[:2])
+
+
+def _facts(device: cl.Device) -> DeviceFacts:
+    kind, maker = kind_of(device), device.vendor.lower().replace("advanced micro devices", "amd")
+    nvidia: Any = device if device.platform.name == "NVIDIA CUDA" else None
+    ptx = 10 * nvidia.compute_capability_major_nv + nvidia.compute_capability_minor_nv if nvidia else 0
+    ptx = ptx if ptx >= 70 else 0
+    return DeviceFacts(
+        name=device.name.strip(),
+        kind=kind,
+        vendor=next((name for name in ("nvidia", "amd", "intel", "apple") if name in maker), "other"),
+        driver=device.driver_version,
+        compute_units=device.max_compute_units,
+        max_work_group=device.max_work_group_size,
+        max_allocation_bytes=device.max_mem_alloc_size,
+        vector_width=device.native_vector_width_float if kind == "cpu" else 1,
+        fp64="cl_khr_fp64" in device.extensions,
+        ptx=ptx,
+        # A 128-bit access is indivisible from PTX 8.3, which came with driver 545.
+        shares_slabs=bool(ptx) and _version(device.driver_version) >= (545,),
+        local_bytes=device.local_mem_size,
+        cache_bytes=device.global_mem_cache_size,
+    )
+
+
+@contextmanager
+def device_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except cl.Error as error:
+        raise DeviceError(f"{doing}: {error}") from error
+
+
+class OpenCLRuntime(Runtime):
+    name = "opencl"
+
+    def __init__(self, device: cl.Device | cl.CommandQueue) -> None:
+        """Opens a device, or adopts a queue, and proves it with a small kernel."""
+        super().__init__()
+        _claim_process()
+        with device_errors("Cannot open the device"):
+            self.queue = (
+                device if isinstance(device, cl.CommandQueue) else cl.CommandQueue(cl.Context([device]))
+            )
+            self.context, self.device = self.queue.context, self.queue.device
+            self.facts = _facts(self.device)
+            self._lanes = lru_cache(LANE_CACHE_SIZE)(lambda _queue: Lane(self))
+            self._in_order = lru_cache(LANE_CACHE_SIZE)(_is_in_order)
+            self._self_test()
+
+    def _self_test(self) -> None:
+        words = np.zeros(2, np.uint64)
+        buffer = cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=words)
+        probe = self.kernel(assemble("probe.cl", {}), "probe")
+        with self.lock:
+            done = self.enqueue(self.queue, [Launch(probe, 1, 1, 0, b"")], [buffer], np.uint64(6).tobytes())
+        seen = np.empty_like(words)
+        cl.enqueue_copy(self.queue, seen, buffer, wait_for=[done])
+        if seen[0] != 42:
+            raise DeviceError(f"The test kernel gave {seen[0]} for 6 × 7.")
+        self.host_pointers = self.facts.kind == "cpu" and int(seen[1]) == words.ctypes.data
+
+    def _build(self, source: str, registers: int) -> tuple[cl.Program, dict[str, cl.Kernel]]:
+        options = ["-w"] + [f"-cl-nv-maxrregcount={registers}"] * bool(self.facts.ptx and registers)
+        with device_errors(f"Cannot build a kernel for {self.facts.name}"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)  # NVIDIA's log is never empty
+            return cl.Program(self.context, source).build(options, [self.device]), {}
+
+    def _find_kernel(
+        self, program: tuple[cl.Program, dict[str, cl.Kernel]], name: str, local_bytes: int
+    ) -> Any:
+        built, kernels = program
+        with self.lock, device_errors(f"Cannot create the kernel {name}"):
+            if name not in kernels:
+                kernel = cl.Kernel(built, name)
+                kernel.set_scalar_arg_dtypes([None] * (kernel.num_args - 1) + [np.dtype("V8")])
+                kernels[name] = kernel
+            return kernels[name]
+
+    def lane(self, queue: cl.CommandQueue) -> Lane:
+        self._order(queue)
+        return self._lanes(queue)
+
+    def _order(self, queue: cl.CommandQueue) -> None:
+        if not self._in_order(queue):
+            cl.enqueue_barrier(queue)
+
+    def enqueue(
+        self, queue: Any, launches: Sequence[Launch], buffers: list[Any], head: bytes, wait_for: Any = None
+    ) -> cl.Event:
+        try:
+            if not launches:
+                return cl.enqueue_marker(queue, wait_for)
+            chains = len(launches) > 1 and not self._in_order(queue)
+            for kernel, groups, size, _, tail in launches:
+                event = kernel(queue, (groups * size,), (size,), *buffers, head + tail, wait_for=wait_for)
+                wait_for = [event] if chains else None
+            return event
+        except cl.Error as error:
+            raise DeviceError(f"Cannot launch on {self.facts.name}: {error}") from error
+
+    def allocate(self, nbytes: int) -> Memory:
+        limit = self.facts.max_allocation_bytes
+        with device_errors(f"Cannot allocate {nbytes} bytes on {self.facts.name}, whose limit is {limit}"):
+            return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, max(nbytes, 1)), 0
+
+    def zero(self, queue: Any, memory: Memory, nbytes: int) -> None:
+        with device_errors("Cannot fill a buffer"):
+            cl.enqueue_fill_buffer(queue, memory[0], np.uint32(0), memory[1], nbytes)
+            self._order(queue)
+
+    def copy(self, queue: Any, to: Memory, source: Memory, nbytes: int) -> None:
+        with device_errors("Cannot copy a buffer"):
+            cl.enqueue_copy(
+                queue, to[0], source[0], byte_count=nbytes, dst_offset=to[1], src_offset=source[1]
+            )
+
+    def upload(self, queue: Any, to: Memory, array: np.ndarray) -> None:
+        if array.size:
+            with device_errors(f"Cannot copy {array.nbytes} bytes to {self.facts.name}"):
+                cl.enqueue_copy(queue, to[0], as_bytes(array), dst_offset=to[1])
+
+    def download(self, queue: Any, array: np.ndarray, source: Memory) -> None:
+        if array.size:
+            with device_errors(f"Cannot copy {array.nbytes} bytes from {self.facts.name}"):
+                self._order(queue)
+                cl.enqueue_copy(queue, as_bytes(array), source[0], src_offset=source[1])
+
+    def finish(self, queue: Any) -> None:
+        with device_errors(f"{self.facts.name} failed"):
+            queue.finish()
+
+    def time_us(self, queue: Any, work: Callable[[], object], repeats: int = 5) -> float:
+        work()
+        self.finish(queue)
+        return statistics.median(self._time_once_us(queue, work) for _ in range(repeats))
+
+    def _time_once_us(self, queue: cl.CommandQueue, work: Callable[[], object]) -> float:
+        """Holds the queue at a gate while the host fills it."""
+        gate = cl.UserEvent(self.context)
+        cl.enqueue_barrier(queue, [gate])
+        try:
+            work()
+        finally:
+            start = time.perf_counter()
+            gate.set_status(cl.command_execution_status.COMPLETE)
+            self.finish(queue)
+        return (time.perf_counter() - start) * 1e6
+
+
+def _is_in_order(queue: cl.CommandQueue) -> bool:
+    return not queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE

@@ -1,0 +1,68 @@
+/* The CPU's kernels over tiles. A work-group is one work-item, so there is no barrier. */
+
+INLINE void load_tile_coefficients(const int phase, const Args *a, Tile tile, State *state) {
+    /* Spare lanes get zeros, since stray denormals would slow the arithmetic. */
+    if (!ALONG) EACH(j, COEFFICIENTS) state->coefficients[(tile.channels - 1) / VECT].k[j] = ZERO;
+    if (NEEDS_COEFFICIENTS(phase))
+        for (uint i = 0; i < tile.channels; i++) {
+            scalar k[COEFFICIENTS];
+            load_coefficients(phase, a, tile.b, tile.c + i, k);
+            set_coefficients(state, i, k);
+        }
+}
+
+/* One phase as a launch of its own.
+ *
+ * Split:  a work-item takes one tile: ic_block channels and `block` positions.
+ * Reads:  each input once.
+ * Writes: a record for each channel and part; or, to apply, each output once.
+ */
+INLINE void sweep_tile(const int phase, const Args *a) {
+    const Tile tile = staged_tile(phase, a);
+    State state;
+    Record records[MAX_IC_BLOCK];
+    load_tile_coefficients(phase, a, tile, &state);
+    sweep(phase, a, tile, &state);
+    if (phase == APPLY) return;
+    close_tile(tile, &state, records);
+    for (uint i = 0; i < tile.channels; i++) store_partial(a, tile.b, tile.part, tile.c + i, records[i]);
+}
+
+#define TILE_KERNEL(name, phase)   \
+    KERNEL void name(PARAMETERS) { \
+        READ_ARGS;                 \
+        sweep_tile(phase, a);      \
+    }
+
+#if RESIDENT
+/* All three phases in one launch.
+ *
+ * Split:  a work-item owns a slab: ic_block channels of one sample, with all their positions.
+ * Reads:  each input twice, the second time from the cache if the slab fits.
+ * Needs:  ic_block is a multiple of fold.
+ */
+KERNEL void norm_resident(PARAMETERS) {
+    READ_ARGS;
+    const Tile tile = tile_of(a, GROUP_ID, 0);
+    const uint fold = COMPUTES_STATS ? a->fold : 1;
+    State state;
+    Record records[MAX_IC_BLOCK];
+    load_tile_coefficients(CALC_STATS, a, tile, &state);
+    sweep(CALC_STATS, a, tile, &state);
+    close_tile(tile, &state, records);
+    for (uint first = 0; first < tile.channels; first += fold) {
+        Partial total = weigh(from_record(records[first]), load_channel(a, tile.b, tile.c + first));
+        for (uint i = first + 1; i < first + fold; i++)
+            total = merge(total, weigh(from_record(records[i]), load_channel(a, tile.b, tile.c + i)));
+        const Statistic s = conclude(total);
+        for (uint i = first; i < first + fold; i++) {
+            const Channel ch = load_channel(a, tile.b, tile.c + i);
+            scalar k[COEFFICIENTS];
+            find_coefficients(a, ch, s, k);
+            set_coefficients(&state, i, k);
+            report(a, ch, from_record(records[i]), s, total.count);
+        }
+    }
+    sweep(APPLY, a, tile, &state);
+}
+#endif

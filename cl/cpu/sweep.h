@@ -1,0 +1,181 @@
+/* The CPU traversal. One work-item takes a whole tile in the order of memory, a vector at a time.
+ *
+ * Across channels (inner == 1): the lanes are VECT channels. A step takes a few rows down each vector in
+ *     turn, so that its sums or coefficients stay in registers.
+ * Along a channel: the lanes are VECT positions, and share one pivot.
+ * Needs: with a workspace, a tile starts on a whole byte of it.
+ */
+#define SLOTS (ALONG ? MAX_IC_BLOCK : MAX_IC_BLOCK / VECT)
+#define ROWS_TO_REDUCE 8
+
+typedef struct {
+    real k[COEFFICIENTS];
+} Coefficients;
+
+/* For each channel along, and for each vector of channels across. */
+typedef struct {
+    Coefficients coefficients[SLOTS];
+    Sums sums[SLOTS];
+    index_t count, due;
+} State;
+
+INLINE void set_coefficients(State *state, uint i, const scalar *k) {
+    EACH(j, COEFFICIENTS) {
+        if (ALONG) state->coefficients[i].k[j] = (real)k[j];
+        if (!ALONG) LANE_OF(state->coefficients[i / VECT].k[j], i % VECT) = k[j];
+    }
+}
+
+/* Adds n elements of a line to the sums, or writes their output. `live` has a bit for each that counts. */
+INLINE void visit(const int phase, const bool bypass, const Args *a, const real *k, Sums *sums, index_t line,
+                  index_t column, const uint n, uint live) {
+    const index_t length = ALONG ? a->inner : a->ic, at = line * length + column;
+    const bool roomy = at + VECT <= a->elements, sifts = ALONG ? MASKED || n < VECT : MASKED && phase == APPLY;
+    GLOBAL uchar *bits = ARRAY(uchar, workspace) + line * ((length + 7) / 8);
+#define READ(name) (warm_cache(ARRAY(data_t, name) + at + a->ahead), load_lanes(ARRAY(data_t, name) + at, n, roomy))
+#define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
+    const real x = READS_SRC && (phase != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES) ? READ(src) : ZERO;
+    const real residual = READS_RESIDUAL(phase) ? READ(residual) : ZERO;
+    if (BACKWARD) {
+        const real d = SIFT(deviation(k, x)), dy = READ(diff_dst);
+        const real dz = SIFT(pre_gradient(a, k, d, residual, WORKSPACE ? keep_lanes(dy, load_bits(bits, column, n)) : dy));
+        if (phase != APPLY) add_gradient(sums, d, dz);
+        if (phase == APPLY) store_lanes(ARRAY(data_t, diff_src) + at, SIFT(src_gradient(k, d, dz)), n, bypass);
+        if (phase == APPLY && RESIDUAL) store_lanes(ARRAY(data_t, diff_residual) + at, dz, n, bypass);
+    } else if (phase == APPLY) {
+        const real z = pre_activation(k, deviation(k, x), residual);
+        store_lanes(ARRAY(data_t, dst) + at, SIFT(activate(a, z)), n, bypass);
+        if (WORKSPACE) store_bits(bits, column, n, positive_lanes(z) & live);
+    } else {
+        add_deviation(phase, sums, SIFT(x - sums->pivot));
+    }
+}
+
+#define FIRST_LANES(n) ((1u << (n)) - 1)
+#define PIVOTS(phase) (!BACKWARD && ((phase) == CALC_MEAN || (phase) == CALC_STATS))
+
+#if ALONG
+/* Puts the sum of all lanes in each, as if they were one. */
+INLINE void pool_lanes(Sums *sums) {
+    EACH(i, BACKWARD ? FIELDS : 2) sums->recent[i] = (real)sum_lanes(sums->recent[i]);
+}
+
+/* One channel's columns `column` to `end` of the line at `outer`. Returns the count after them. */
+INLINE index_t sweep_line(const int phase, const bool bypass, const Args *a, State *state, uint slot, index_t line,
+                          GLOBAL const uchar *mask, index_t column, index_t end, index_t *due) {
+    const Coefficients coefficients = state->coefficients[slot];
+    Sums sums = state->sums[slot];
+    index_t count = state->count;
+    if (PIVOTS(phase) && !count) {
+        index_t first = column;
+        while (MASKED && first < end && !mask[first]) first++;
+        if (first < end) sums.pivot = (real)from_data(ARRAY(data_t, src)[line * a->inner + first]);
+    }
+    while (column < end) {
+        const index_t stop = phase == APPLY ? end : MIN(end, column + (*due - count + VECT - 1) / VECT * VECT);
+#define TAKE(n)                                                                   \
+    {                                                                             \
+        const uint live = MASKED ? true_bytes(mask + column, n) : FIRST_LANES(n); \
+        visit(phase, bypass, a, coefficients.k, &sums, line, column, n, live);    \
+        count += MASKED ? popcount(live) : (n), column += (n);                    \
+    }
+        while (column + VECT <= stop) TAKE(VECT)
+        if (column < stop) {
+            const uint rest = (stop - column) % VECT;
+            TAKE(rest)
+        }
+        if (phase == APPLY || count < *due) continue;
+        pool_lanes(&sums);
+        settle(&sums, count);
+        EACH(i, BACKWARD ? FIELDS : 2) sums.recent[i] = keep_lanes(sums.recent[i], 1);
+        /* Lines shorter than a vector pile up in the first lanes, and a mask may leave any lane alone. */
+        *due = next_settling(count, MASKED ? MIN(VECT, 2) : MIN(VECT, a->inner));
+    }
+    if (phase != APPLY) state->sums[slot] = sums;
+    return count;
+}
+
+INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile tile, index_t first, index_t end,
+                       State *state) {
+    for (index_t outer = first < a->period ? 0 : first / a->period; outer * a->period < end; outer++) {
+        const index_t start = outer * a->period, sample_line = tile.b * a->outer + outer;
+        index_t count = state->count, due = state->due;
+        for (uint i = 0; i < tile.channels; i++) {
+            due = state->due;
+            count = sweep_line(phase, bypass, a, state, i, sample_line * a->ic + tile.c + i,
+                               ARRAY(uchar, mask) + sample_line * a->inner, MAX(first, start) - start,
+                               MIN(end - start, a->inner), &due);
+        }
+        state->count = count, state->due = due;
+    }
+}
+
+#else
+/* `rows` rows of the n channels from c. */
+INLINE void sweep_vector(const int phase, const bool bypass, const Args *a, State *state, uint slot, index_t row,
+                         const uint rows, uint c, const uint n) {
+    const Coefficients coefficients = state->coefficients[slot];
+    Sums sums = state->sums[slot];
+    for (uint u = 0; u < rows; u++) {
+        const bool live = !MASKED || ARRAY(uchar, mask)[row + u];
+        if (live || phase == APPLY) visit(phase, bypass, a, coefficients.k, &sums, row + u, c, n, live ? FIRST_LANES(n) : 0);
+    }
+    if (phase != APPLY) EACH(i, BACKWARD ? FIELDS : 2) state->sums[slot].recent[i] = sums.recent[i];
+}
+
+INLINE void sweep_step(const int phase, const bool bypass, const Args *a, Tile tile, index_t row, const uint rows,
+                       State *state) {
+    const uint whole = tile.channels / VECT, rest = tile.channels % VECT;
+    for (uint i = 0; i < whole; i++) sweep_vector(phase, bypass, a, state, i, row, rows, tile.c + i * VECT, VECT);
+    if (rest) sweep_vector(phase, bypass, a, state, whole, row, rows, tile.c + whole * VECT, rest);
+    if (phase == APPLY) return;
+    state->count += MASKED ? popcount(true_bytes(ARRAY(uchar, mask) + row, rows)) : rows;
+    if (state->count < state->due) return;
+    for (uint i = 0; i * VECT < tile.channels; i++) settle(state->sums + i, state->count);
+    state->due = next_settling(state->count, 1);
+}
+
+INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile tile, index_t row, index_t end,
+                       State *state) {
+    const uint depth = phase == APPLY ? UNROLL : ROWS_TO_REDUCE;
+    row += tile.b * a->outer, end += tile.b * a->outer;
+    while (phase != APPLY && MASKED && row < end && !ARRAY(uchar, mask)[row]) row++;
+    if (PIVOTS(phase) && row < end)
+        for (uint c = 0; c < tile.channels; c += VECT)
+            state->sums[c / VECT].pivot =
+                load_lanes(ARRAY(data_t, src) + row * a->ic + tile.c + c, MIN(VECT, tile.channels - c), false);
+    for (; row + depth <= end; row += depth) sweep_step(phase, bypass, a, tile, row, depth, state);
+    if (depth > 1 && row < end) sweep_step(phase, bypass, a, tile, row, (end - row) % depth, state);
+}
+#endif
+
+INLINE void sweep(const int phase, const Args *a, Tile tile, State *state) {
+    const index_t first = tile.part * a->block, end = MIN(a->rows, first + a->block);
+    state->count = 0, state->due = next_settling(0, ALONG ? VECT : 1) / (ALONG && BACKWARD ? VECT : 1);
+    if (phase != APPLY)
+        for (uint i = 0; i * (ALONG ? 1 : VECT) < tile.channels; i++) {
+            const real *k = state->coefficients[i].k;
+            start_sums(state->sums + i, phase == CALC_VARIANCE ? k[K_MEAN] - k[K_BIAS] : ZERO);
+        }
+    if (CAN_BYPASS && phase == APPLY && a->bypass && (a->dst | a->diff_src | a->diff_residual) % 16 == 0) {
+        sweep_rows(phase, true, a, tile, first, end, state);
+        finish_bypass();
+    } else {
+        sweep_rows(phase, false, a, tile, first, end, state);
+    }
+}
+
+/* After a reducing sweep, gives the partial of each of the tile's channels. */
+INLINE void close_tile(Tile tile, State *state, Record *records) {
+    const uint owned = ALONG ? 1 : VECT;
+    for (uint c = 0; c < tile.channels; c += owned) {
+        Sums sums = state->sums[c / owned];
+        real field[3];
+#if ALONG
+        pool_lanes(&sums);
+#endif
+        close_sums(&sums, state->count, field);
+        for (uint i = 0; i < owned; i++)
+            records[c + i] = (Record){{LANE_OF(field[0], i), LANE_OF(field[1], i), LANE_OF(field[2], i)}, state->count};
+    }
+}

@@ -1,0 +1,199 @@
+/* Moves a `real`, or its first n lanes, between memory and a register. Nothing needs to be aligned. */
+#if DT_F16 || DT_BF16
+#define STORED ushort
+#elif DT_S8
+#define STORED char
+#else
+#define STORED SCALAR
+#endif
+#if DT_F64
+#define LANE long
+#else
+#define LANE int
+#endif
+typedef VECTOR(STORED) stored_t;
+typedef VECTOR(LANE) lanes_t; /* what a comparison gives */
+#define UNALIGNED(type, name) typedef type __attribute__((aligned(1), may_alias)) name
+UNALIGNED(stored_t, loose_t);
+#define LANE_OF(vector, i) ((scalar *)&(vector))[i]
+
+#ifdef __clang__
+#define CLANG 1
+#define CONVERT(x, type) __builtin_convertvector(x, type)
+#endif
+#if !CLANG || VECT == 1
+#undef CONVERT
+#define CONVERT(x, type) JOIN(convert_, type)(x)
+#endif
+
+INLINE lanes_t lane_bits(void) {
+    union {
+        LANE lane[VECT];
+        lanes_t all;
+    } bits;
+    EACH(i, VECT) bits.lane[i] = 1 << i;
+    return bits.all;
+}
+
+/* x in the lanes whose bit is set, and 0 in the others. */
+INLINE real keep_lanes(real x, uint bits) { return ((lanes_t)(LANE)bits & lane_bits()) != 0 ? x : ZERO; }
+
+/* A bit for each lane that ReLU lets through. */
+INLINE uint positive_lanes(real z) {
+#define NOT_AT_MOST 6
+#if __AVX512F__ && VECT == 16 && !DT_F64
+    return __builtin_ia32_cmpps512_mask(z, ZERO, NOT_AT_MOST, 0xffff, 4);
+#elif __AVX__ && VECT == 8 && !DT_F64
+    return __builtin_ia32_movmskps256(as_float8(!(z <= ZERO)));
+#else
+    uint bits = 0;
+    EACH(i, VECT) bits |= !(LANE_OF(z, i) <= 0) << i;
+    return bits;
+#endif
+}
+
+/* A bit for each of n bytes that is not 0. */
+INLINE uint true_bytes(GLOBAL const uchar *from, uint n) {
+    uint bits = 0;
+    for (uint i = 0; i < n; i++) bits |= (from[i] != 0) << i;
+    return bits;
+}
+
+INLINE scalar sum_lanes(real x) {
+#if VECT == 16
+    const JOIN(SCALAR, 8) eight = x.lo + x.hi;
+#elif VECT == 8
+    const real eight = x;
+#endif
+#if VECT >= 8
+    const JOIN(SCALAR, 4) four = eight.lo + eight.hi;
+#elif VECT == 4
+    const real four = x;
+#endif
+#if VECT >= 4
+    return (four.x + four.z) + (four.y + four.w);
+#elif VECT == 2
+    return x.x + x.y;
+#else
+    return x;
+#endif
+}
+
+INLINE real widen(stored_t raw) {
+#if DT_BF16
+    return VECTOR(as_float)(CONVERT(raw, VECTOR(uint)) << 16);
+#elif DT_F16 && __AVX512F__ && VECT == 16
+    return __builtin_ia32_vcvtph2ps512_mask(as_short16(raw), ZERO, 0xffff, 4);
+#elif DT_F16 && __F16C__ && VECT == 8
+    return __builtin_ia32_vcvtph2ps256(as_short8(raw));
+#elif DT_F16
+    return VECTOR(vload_half)(0, (const half *)&raw);
+#elif DT_S8
+    return CONVERT(raw, VECTOR(float));
+#else
+    return raw;
+#endif
+}
+
+INLINE stored_t narrow(real x) {
+#if DT_BF16
+    return CONVERT(BF16_BITS(x, VECTOR(as_uint)(x)), VECTOR(ushort));
+#elif DT_F16 && __AVX512F__ && VECT == 16
+    return as_ushort16(__builtin_ia32_vcvtps2ph512_mask(x, 0, (short16)0, 0xffff));
+#elif DT_F16 && __F16C__ && VECT == 8
+    return as_ushort8(__builtin_ia32_vcvtps2ph256(x, 0));
+#elif DT_F16
+    stored_t raw;
+    JOIN(VECTOR(vstore_half), _rte)(x, 0, (half *)&raw);
+    return raw;
+#elif DT_S8
+    /* Adding 1.5 · 2^23 leaves the nearest even integer in the low bits. */
+    x = x == x ? limit(x, (real)(-128.f), (real)127.f) : ZERO;
+    return CONVERT(VECTOR(as_int)(x + 12582912.f), VECTOR(char));
+#else
+    return x;
+#endif
+}
+
+/* Copies n < VECT elements as pieces of 8, 4, 2 and 1, whose branches repeat from line to line. */
+#define COPY_PIECE(count, type, to_space, from_space)                                     \
+    if (VECT > count && n & count) {                                                      \
+        UNALIGNED(type, piece_t);                                                         \
+        const uint done = n & -2 * count;                                                 \
+        *(to_space piece_t *)(to + done) = *(from_space const piece_t *)(from + done);    \
+    }
+#define COPY_SOME(to_space, from_space)                  \
+    COPY_PIECE(8, JOIN(STORED, 8), to_space, from_space) \
+    COPY_PIECE(4, JOIN(STORED, 4), to_space, from_space) \
+    COPY_PIECE(2, JOIN(STORED, 2), to_space, from_space) \
+    COPY_PIECE(1, STORED, to_space, from_space)
+
+#define MASKS_LANES (__AVX512BW__ && __AVX512VL__ && VECT == 16 && (DT_F32 || DT_F16 || DT_BF16))
+
+/* Lanes from n on hold anything. `roomy` says that the array goes on for a whole vector. */
+INLINE real load_lanes(GLOBAL const data_t *from, uint n, bool roomy) {
+    if (n == VECT || (roomy && !MASKS_LANES)) return widen(*(GLOBAL const loose_t *)from);
+#if MASKS_LANES && DT_F32
+    return __builtin_ia32_loadups512_mask((const float *)(ulong)from, ZERO, (1 << n) - 1);
+#elif MASKS_LANES
+    return widen(as_ushort16(__builtin_ia32_loaddquhi256_mask((const void *)(ulong)from, (short16)0, (1 << n) - 1)));
+#else
+    stored_t raw = 0;
+    data_t *to = (data_t *)&raw;
+    COPY_SOME(private, GLOBAL)
+    return widen(raw);
+#endif
+}
+
+/* `bypass` writes round the cache, which saves reading each line first. It needs 16-byte alignment. */
+#define CAN_BYPASS (CLANG && __SSE2__ && VECT * DATA_BYTES >= 16)
+
+INLINE void store_lanes(GLOBAL data_t *to, real x, uint n, const bool bypass) {
+    const stored_t raw = narrow(x);
+    if (n == VECT) {
+#if CAN_BYPASS
+        if (bypass) {
+            EACH(i, VECT * DATA_BYTES / 16) __builtin_nontemporal_store(((const uint4 *)&raw)[i], (GLOBAL uint4 *)to + i);
+            return;
+        }
+#endif
+        *(GLOBAL loose_t *)to = raw;
+        return;
+    }
+#if MASKS_LANES && DT_F32
+    __builtin_ia32_storeups512_mask((float *)(ulong)to, raw, (1 << n) - 1);
+#elif MASKS_LANES
+    __builtin_ia32_storedquhi256_mask((void *)(ulong)to, as_short16(raw), (1 << n) - 1);
+#else
+    const data_t *from = (const data_t *)&raw;
+    COPY_SOME(GLOBAL, private)
+#endif
+}
+
+INLINE void finish_bypass(void) {
+#if CAN_BYPASS
+    __builtin_ia32_sfence();
+#endif
+}
+
+INLINE void warm_cache(GLOBAL const data_t *at) {
+#if CLANG
+    __builtin_prefetch((const void *)(ulong)at);
+#endif
+}
+
+/* The workspace's bits for n elements from `column` of a line. A task owns whole bytes. */
+INLINE uint load_bits(GLOBAL const uchar *line, index_t column, uint n) {
+    UNALIGNED(ushort, pair_t);
+    if (n > 8) return *(GLOBAL const pair_t *)(line + column / 8);
+    return line[column / 8] >> (VECT < 8 ? column % 8 : 0);
+}
+
+INLINE void store_bits(GLOBAL uchar *line, index_t column, uint n, uint bits) {
+    UNALIGNED(ushort, pair_t);
+    GLOBAL uchar *to = line + column / 8;
+    if (n > 8)
+        *(GLOBAL pair_t *)to = bits;
+    else
+        *to = VECT < 8 && column % 8 ? *to | bits << column % 8 : bits;
+}

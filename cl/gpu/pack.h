@@ -1,0 +1,102 @@
+/* A pack is VECT neighbouring elements that move in one access. Each NVIDIA form has a portable twin. */
+#define PACK_BYTES (VECT * DATA_BYTES)
+#if PACK_BYTES == 16
+typedef uint4 pack_t;
+#elif PACK_BYTES == 8
+typedef uint2 pack_t;
+#elif PACK_BYTES == 4
+typedef uint pack_t;
+#elif PACK_BYTES == 2
+typedef ushort pack_t;
+#else
+typedef uchar pack_t;
+#endif
+
+typedef union {
+    pack_t raw;
+    data_t element[VECT];
+    uint word[(PACK_BYTES + 3) / 4];
+} Pack;
+
+INLINE void unpack(pack_t raw, scalar *x) {
+    Pack pack;
+    pack.raw = raw;
+#if DT_BF16 && VECT > 1
+    EACH(i, VECT / 2) x[2 * i] = as_float(pack.word[i] << 16), x[2 * i + 1] = as_float(pack.word[i] & 0xffff0000u);
+#elif DT_F16 && VECT > 1 && PTX
+    EACH(i, VECT / 2)
+    asm("{.reg .f16 l, h; mov.b32 {l, h}, %2; cvt.f32.f16 %0, l; cvt.f32.f16 %1, h;}"
+        : "=f"(x[2 * i]), "=f"(x[2 * i + 1])
+        : "r"(pack.word[i]));
+#else
+    EACH(v, VECT) x[v] = from_data(pack.element[v]);
+#endif
+}
+
+/* `last` marks a read that nothing repeats, so that the cache gives up its line first. */
+INLINE pack_t load_pack(GLOBAL const data_t *from, const bool last) {
+    Pack pack;
+#if !ALIGNED
+    EACH(v, VECT) pack.element[v] = from[v];
+#else
+#if PTX && PACK_BYTES == 16
+    if (last && (HINTS & 1))
+        asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(pack.raw.x), "=r"(pack.raw.y), "=r"(pack.raw.z), "=r"(pack.raw.w)
+                     : "l"(from));
+    else
+#endif
+        pack.raw = *(GLOBAL const pack_t *)from;
+#endif
+    return pack.raw;
+}
+
+INLINE void store_pack(GLOBAL data_t *to, const scalar *x) {
+    Pack pack;
+#if DT_BF16 && VECT > 1 && PTX >= 80
+    EACH(i, VECT / 2) asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pack.word[i]) : "f"(x[2 * i + 1]), "f"(x[2 * i]));
+#elif DT_F16 && VECT > 1 && PTX >= 80
+    EACH(i, VECT / 2) asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pack.word[i]) : "f"(x[2 * i + 1]), "f"(x[2 * i]));
+#else
+    EACH(v, VECT) pack.element[v] = to_data(x[v]);
+#endif
+#if !ALIGNED
+    EACH(v, VECT) to[v] = pack.element[v];
+#elif PTX && PACK_BYTES == 16 && (HINTS & 8)
+    asm volatile("st.global.cs.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(pack.raw.x), "r"(pack.raw.y),
+                 "r"(pack.raw.z), "r"(pack.raw.w), "l"(to));
+#else
+    *(GLOBAL pack_t *)to = pack.raw;
+#endif
+}
+
+/* Copies to local memory that hold no register, so that a whole tile is in flight at once. They complete in
+ * the batches that `close_batch` marks off. */
+#define FETCHES (PTX >= 80 && ALIGNED && PACK_BYTES >= 4)
+#if FETCHES
+INLINE void fetch(LOCAL pack_t *to, GLOBAL const data_t *from) {
+#ifdef __CUDACC_RTC__
+    const uint address = (uint)__cvta_generic_to_shared(to);
+#else
+    const uint address = (uint)(size_t)to;
+#endif
+#if PACK_BYTES == 16 && (HINTS & 2)
+    asm volatile("{.reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
+                 "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, p;}" ::"r"(address),
+                 "l"(from)
+                 : "memory");
+#elif PACK_BYTES == 16
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+#else
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(PACK_BYTES) : "memory");
+#endif
+}
+#define close_batch() asm volatile("cp.async.commit_group;" ::: "memory")
+#define await_all_but(batches) asm volatile("cp.async.wait_group %0;" ::"n"(batches) : "memory")
+#endif
+
+INLINE void warm_cache(GLOBAL const data_t *at) {
+#if PTX && (HINTS & 4)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+#endif
+}

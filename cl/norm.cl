@@ -1,0 +1,60 @@
+/* Every norm, forward and backward, on src[batch][outer][ic][inner], in three phases:
+ *
+ *   reduce   sweeps the data and makes a partial for each channel and part
+ *   finish   merges partials into statistics, coefficients and parameter gradients
+ *   apply    sweeps the data and writes the output
+ *
+ * The host defines the upper-case options (bnorm_ocl/variant.py) and generates arguments.h
+ * (bnorm_ocl/abi.py). A traversal gives `sweep_tile` and the kernel `norm_resident`.
+ */
+#include "dialect.h"
+#include "arguments.h"
+#include "data.h"
+#include "activations.h"
+#include "element.h"
+#include "partial.h"
+#include "channel.h"
+#include "records.h"
+
+/* A work-group's share: up to ic_block channels of one sample, and one part of their positions. */
+typedef struct {
+    uint b, c, channels, part;
+} Tile;
+
+INLINE Tile tile_of(const Args *a, uint slab, uint part) {
+    const uint b = slab / a->tiles, c = (slab - b * a->tiles) * a->ic_block;
+    const Tile tile = {b, c, MIN(a->ic_block, a->ic - c), part};
+    return tile;
+}
+
+/* Neighbouring work-groups take neighbouring memory. After a reduce launch, apply runs from the far end,
+ * which is still in the cache. */
+INLINE Tile staged_tile(const int phase, const Args *a) {
+    const uint group = phase == APPLY && REDUCES && !CPU ? GROUPS - 1 - GROUP_ID : GROUP_ID;
+    const uint row = group / a->tiles;
+    return tile_of(a, row / a->parts * a->tiles + group % a->tiles, row % a->parts);
+}
+
+#if CPU
+#include "cpu/vector.h"
+#include "cpu/sweep.h"
+#include "cpu/kernels.cl"
+#else
+#include "gpu/pack.h"
+#include "gpu/sweep.h"
+#include "gpu/meeting.h"
+#include "gpu/kernels.cl"
+#endif
+#include "finish.cl"
+
+#if !RESIDENT
+#if REDUCES && BACKWARD
+TILE_KERNEL(calc_diff_stats, CALC_STATS)
+#elif REDUCES && PASSES == 2
+TILE_KERNEL(calc_mean, CALC_MEAN)
+TILE_KERNEL(calc_variance, CALC_VARIANCE)
+#elif REDUCES
+TILE_KERNEL(calc_stats, CALC_STATS)
+#endif
+TILE_KERNEL(norm_apply, APPLY)
+#endif

@@ -7,17 +7,10 @@ import math
 import random
 from dataclasses import replace
 
-import numpy as np
-
 from bnorm_ocl.activations import KINDS, Activation
-from bnorm_ocl.check.inputs import make_inputs
 from bnorm_ocl.dtypes import DataType
 from bnorm_ocl.problem import LAYOUTS, Problem
 from bnorm_ocl.running import RunningStats
-
-# (mean, standard deviation). The 16-bit types cannot tell values apart much further out.
-NEAR = ((0.0, 1.0), (0.5, 2.0), (-3.0, 0.25), (0.0, 1e-2))
-FAR = ((1e4, 0.01), (1e6, 1.0), (1e7, 2.0))
 
 
 def random_kind(rng: random.Random, fp64: bool = True) -> Problem:
@@ -75,10 +68,3 @@ def random_shape(rng: random.Random, kind: Problem, max_elements: int, multiple:
     divisor = rng.choice(divisors)
     groups = rng.choice((divisor, channels // divisor)) if kind.groups else None
     return replace(kind, shape=tuple(shape), groups=groups)
-
-
-def random_inputs(
-    rng: random.Random, problem: Problem, narrow: bool = False, other_shapes: bool = False
-) -> dict[str, np.ndarray]:
-    mean, std = rng.choice(NEAR + FAR if problem.dtype.size >= 4 else NEAR)
-    return make_inputs(problem, rng.getrandbits(32), mean, std, narrow=narrow, other_shapes=other_shapes)

@@ -101,6 +101,17 @@ def test_strided_arrays_in_and_out(engine, queue, form):
     assert (dst == 7).all()
 
 
+def test_interleaved_arrays_do_not_overlap_but_a_reversed_one_does(engine, queue):
+    chosen, primitive, inputs = prepare(engine, FORWARD)
+    pairs = cla.to_device(queue, np.repeat(inputs["src"], 2, axis=-1))
+    even, odd = pairs[:, :, :, 0::2], pairs[:, :, :, 1::2]
+    with pytest.raises(ValueError, match="dst: overlaps src"):
+        primitive.execute(**upload(queue, inputs) | {"src": even, "dst": even[::-1]})
+    for dst, first in ((odd, 1), (even, 0)):
+        primitive.execute(**upload(queue, inputs) | {"src": even, "dst": dst})
+        compare(chosen, inputs, {"dst": pairs.get()[..., first::2]})
+
+
 def test_a_broadcast_input(engine, queue):
     chosen, primitive, inputs = prepare(engine, FORWARD)
     row = np.linspace(-1, 1, 32, dtype=np.float32)

@@ -9,7 +9,6 @@ from torch.autograd import forward_ad
 from bnorm_ocl.torch import composed
 from bnorm_ocl.torch.activations import IDENTITY
 from bnorm_ocl.torch.call import Tensors
-from bnorm_ocl.torch.layout import arrange
 from bnorm_ocl.torch.outline import Gradients, Outline
 
 
@@ -19,7 +18,7 @@ def transformed() -> bool:
 
 
 def _first_order(outline: Outline, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
-    gradients = outline.backward(arrange(grad, outline.channels_last), kept, notes)
+    gradients = outline.backward(grad, kept, notes)
     if outline.problem.residual and gradients[3] is None:
         return *gradients[:3], grad, gradients[4]
     return gradients

@@ -72,10 +72,8 @@ def _has_regular_statistics(spec: Spec, tensors: Tensors) -> bool:
     if not spec.training:
         return True
     if count is None:
-        counts = spec.momentum is not None
-    else:
-        counts = count.dtype == torch.int64 and count.dim() == 0 and count.device == src.device
-    return counts and all(x is not None and x.is_contiguous() for x in pair)
+        return spec.momentum is not None
+    return count.dtype == torch.int64 and count.dim() == 0 and count.device == src.device
 
 
 def _has_enough_values(spec: Spec, src: Tensor) -> bool:
@@ -105,6 +103,11 @@ def is_regular(spec: Spec, tensors: Tensors) -> bool:
         and _is_small_array(tensors.shift, src)
         and _has_regular_statistics(spec, tensors)
     )
+
+
+def has_dense_statistics(tensors: Tensors) -> bool:
+    """Whether the kernels can update the running ones, if any, where they lie."""
+    return all(x is None or x.is_contiguous() for x in tensors[8:10])
 
 
 def has_plain_residual(tensors: Tensors) -> bool:

@@ -8,7 +8,13 @@ from torch._subclasses.functional_tensor import FunctionalTensor
 from bnorm_ocl.torch import autograd, composed, devices, ops, plan, stock
 from bnorm_ocl.torch.activations import IDENTITY
 from bnorm_ocl.torch.call import Spec, Tensors, per_channel, real_type
-from bnorm_ocl.torch.checks import check_keywords, has_plain_bias, has_plain_residual, is_regular
+from bnorm_ocl.torch.checks import (
+    check_keywords,
+    has_dense_statistics,
+    has_plain_bias,
+    has_plain_residual,
+    is_regular,
+)
 from bnorm_ocl.torch.layout import arrange, densify, is_channels_last
 from bnorm_ocl.torch.outline import wanted_grads
 from bnorm_ocl.torch.tracking import exporting
@@ -61,7 +67,7 @@ def _route(spec: Spec, tensors: Tensors) -> Tensor:
     if not has_plain_residual(tensors):
         normalized = _route(spec._replace(activation=IDENTITY), tensors._replace(residual=None))
         return composed.finish(spec, tensors, normalized)
-    if autograd.transformed():
+    if autograd.transformed() or not has_dense_statistics(tensors):
         return composed.run(spec, tensors)
     if all(x is None or type(x) in _KNOWN_TYPES for x in tensors) and devices.usable(tensors.src.device):
         tensors = densify(_with_plain_bias(spec, tensors))

@@ -11,7 +11,13 @@ from torch import Tensor
 
 from bnorm_ocl.torch import autograd, plan
 from bnorm_ocl.torch.call import Spec, Tensors
-from bnorm_ocl.torch.checks import check_keywords, has_plain_bias, has_plain_residual, is_regular
+from bnorm_ocl.torch.checks import (
+    check_keywords,
+    has_dense_statistics,
+    has_plain_bias,
+    has_plain_residual,
+    is_regular,
+)
 from bnorm_ocl.torch.layout import arrange, densify
 from bnorm_ocl.torch.outline import NO_GRADS, Gradients, Outline, wanted_grads
 
@@ -52,7 +58,8 @@ def _plan(spec: Spec, tensors: Tensors, grads: int) -> tuple[plan.Plan, Tensors]
     if found is not None:
         return found, tensors
     check_keywords(tensors)
-    if not (is_regular(spec, tensors) and has_plain_residual(tensors) and has_plain_bias(spec, tensors)):
+    plain = has_plain_residual(tensors) and has_plain_bias(spec, tensors) and has_dense_statistics(tensors)
+    if not (plain and is_regular(spec, tensors)):
         raise ValueError(
             "bnorm_ocl::norm: the kernels do not take these arguments. Call bnorm_ocl.torch.functional."
         )
@@ -92,7 +99,7 @@ def _backward(grad: Tensor, notes: Tensor, has_residual: bool, *arguments: Any) 
         raise ValueError(
             "bnorm_ocl::norm_backward: grad or notes is not from bnorm_ocl::norm on these arguments."
         )
-    gradients = found.backward(arrange(grad, found.channels_last), kept, notes)
+    gradients = found.backward(grad, kept, notes)
     return [x for x in gradients if x is not None]
 
 
@@ -114,6 +121,7 @@ class _Operators(Outline):
         return dst, self.notes
 
     def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
+        grad = arrange(grad, self.channels_last)
         arguments = (grad, notes, self.problem.residual, *kept[:8], *settings(self.spec, self.grads))
         found = iter(_norm_backward(*arguments))
         return tuple(next(found) if written else None for written in self.writes)

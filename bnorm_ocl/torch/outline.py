@@ -108,5 +108,5 @@ class Outline:
         raise NotImplementedError
 
     def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
-        """`grad` is laid out as the output was. `kept` lacks what this outline does not keep."""
+        """`kept` lacks what this outline does not keep."""
         raise NotImplementedError

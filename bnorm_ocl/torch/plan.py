@@ -13,6 +13,7 @@ from bnorm_ocl.torch import devices
 from bnorm_ocl.torch.call import Spec, Tensors, real_type, recomputing
 from bnorm_ocl.torch.collectives import gather
 from bnorm_ocl.torch.devices import Memory, Step
+from bnorm_ocl.torch.layout import arrange
 from bnorm_ocl.torch.outline import Gradients, Outline
 
 MAX_PLANS = 2048
@@ -23,7 +24,7 @@ _GRADIENTS = tuple("diff_" + name for name in _NAMES[:5])
 class Plan(Outline):
     def __init__(self, spec: Spec, tensors: Tensors, grads: int) -> None:
         super().__init__(spec, tensors, grads)
-        self.device = tensors.src.device
+        self.device, self.strides = tensors.src.device, tensors.src.stride()
         self.real = real_type(tensors.src.dtype)
         self.tracks = tensors.running_mean is not None
         narrow = [
@@ -78,6 +79,8 @@ class Plan(Outline):
         return dst, notes
 
     def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
+        if grad.stride() != self.strides:
+            grad = arrange(grad, self.channels_last)
         memory, starts = _addresses(kept)
         address = grad.data_ptr()
         memory["diff_dst"] = (None, address)

@@ -43,7 +43,9 @@ def run(spec: Spec, tensors: Tensors, real: torch.dtype | None = None) -> Tensor
 def run_regular(spec: Spec, tensors: Tensors) -> Tensor:
     """Takes all that the kernels take. PyTorch's operators are stricter about mixed types."""
     src, real = tensors.src, real_type(tensors.src.dtype)
-    scale, shift, mean, variance = [x if x is None else x.to(real) for x in (*tensors[1:3], *tensors[6:8])]
+    scale, shift, mean, variance = [
+        x if x is None else x.to(real).contiguous() for x in (*tensors[1:3], *tensors[6:8])
+    ]
     # The CPU's channels-last group norm loses a variance that is small beside the mean.
     x = src.to(real).contiguous() if spec.norm == "group" else src
     widened = tensors._replace(src=x, scale=scale, shift=shift, mean=mean, variance=variance)

@@ -106,7 +106,7 @@ def summarize_cases(contest: Contest, rows: list[Row]) -> dict[str, float]:
     show_worst("Our time over the faster peer's", timed, peer_gap)
     show_worst("Our time over a copy's of the same bytes", timed, copy_gap)
     least_bytes = 0 if contest.gpu else 256e3
-    slower = {
+    slower: dict[str, float] = {
         interface: sum(
             (peer_gap(row, name, "eager") or 0) > 1
             for row, name in timed

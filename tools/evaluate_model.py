@@ -96,6 +96,7 @@ def measure(args: argparse.Namespace, engine: Engine) -> None:
         for problem in choose_problems(args, engine.hardware)
     }
     start = time.perf_counter()
+    print(f"{sum(map(len, trials.values()))} candidates for {len(trials)} problems", flush=True)
     built = precompile(args.device, trials, args.jobs)
     print(f"compiled {built} variants in {time.perf_counter() - start:.0f} s", flush=True)
     args.csv.with_suffix(".hardware.json").write_text(json.dumps(asdict(engine.hardware), indent=1) + "\n")

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--table", type=Path, metavar="FILE", help="to add to (default: the user's table)")
     parser.add_argument("--seconds", type=float, default=10, help="of search for each problem (default: 10)")
     parser.add_argument(
-        "--candidates", type=int, default=200, help="at most, for each problem (default: 200)"
+        "--candidates", type=int, default=500, help="at most, for each problem (default: 500)"
     )
     parser.add_argument("--atomics", action="store_true", help="try atomics too, for deterministic=False")
     parser.add_argument("--jobs", type=int, default=1, help="processes that compile and check (default: 1)")

@@ -14,6 +14,7 @@ from bnorm_ocl.launcher import Launcher
 from bnorm_ocl.params import Conf
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.stages import variant_of
+from bnorm_ocl.tuning.timing import Timer
 from bnorm_ocl.variant import Binding
 from bnorm_ocl.view import lower
 
@@ -53,15 +54,17 @@ def precompile(device: str | None, trials: Mapping[Problem, Sequence[Conf]], job
     """Returns how many programs the trials need. One that fails to build is reported when it is timed."""
     hardware = default_engine(device).hardware
     builds = {}
-    for problem, confs in trials.items():
+    for problem in sorted(trials, key=lambda problem: -problem.size):  # the smallest is left to build with
         lowered = lower(problem)
-        for variant, conf in {variant_of(conf, lowered, hardware): conf for conf in confs}.items():
+        for variant, conf in {variant_of(conf, lowered, hardware): conf for conf in trials[problem]}.items():
             builds[variant.source(Binding())] = problem, conf
-    if jobs > 1:
-        with process_pool(jobs) as pool:
-            wait([pool.submit(_build, device, problem, conf) for problem, conf in builds.values()])
+    with process_pool(jobs) as pool:
+        wait([pool.submit(_build, device, problem, conf) for problem, conf in builds.values()])
     return len(builds)
 
 
 def _build(device: str | None, problem: Problem, conf: Conf) -> None:
-    Launcher(Descriptor(default_engine(device), problem, deterministic=False, params=conf), Binding())
+    desc = Descriptor(default_engine(device), problem, deterministic=False, params=conf)
+    Launcher(desc, Binding())
+    if desc.engine.hardware.kind == "cpu":  # PoCL finishes a build at the first launch
+        Timer(desc.engine).time_us(desc, repeats=1)

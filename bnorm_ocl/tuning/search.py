@@ -1,20 +1,24 @@
 """Finds the parameters that beat the model's choice for one problem."""
 
+import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from bnorm_ocl import model
 from bnorm_ocl.descriptor import Descriptor
 from bnorm_ocl.errors import DeviceError
 from bnorm_ocl.hardware import Hardware
-from bnorm_ocl.params import Conf
+from bnorm_ocl.params import REDUCTIONS, Conf
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.tuning.journal import Journal
 from bnorm_ocl.tuning.timing import Timer
 from bnorm_ocl.view import lower
 
+OPENING = 8  # candidates that are tried before any neighbour
 FINALISTS = 3
 ROUNDS = 7
 # A finalist must win all rounds but one, each by this factor. Were it no faster than the model's
@@ -53,7 +57,7 @@ def search(
     journal: Journal | None = None,
     progress: Callable[[float], None] = lambda fraction: None,
 ) -> Search:
-    """Times `confs` in order until the seconds are spent, then the best few against the first, in rounds.
+    """Times `confs` until the seconds are spent, then the best few against the first, in rounds.
 
     What the journal already holds is not timed again, and counts towards the seconds.
     """
@@ -70,7 +74,7 @@ def search(
         return time_us, cost_s
 
     spent = 0.0
-    for count, conf in enumerate(confs, 1):
+    for count, conf in enumerate(_in_turn(confs, found.times_us), 1):
         try:
             found.times_us[conf], cost_s = measure(conf, 0)
         except DeviceError as error:
@@ -83,6 +87,25 @@ def search(
             break
     _run_finals(found, lambda conf, lap: measure(conf, lap)[0])
     return found
+
+
+def _in_turn(confs: list[Conf], times_us: dict[Conf, float]) -> Iterator[Conf]:
+    """In order, but every second one is the nearest to the fastest so far, in case the order is poor."""
+    places = np.array([_place(conf) for conf in confs])
+    tried = np.zeros(len(confs), bool)
+    for turn in range(len(confs)):
+        distances = np.zeros(len(confs))
+        if turn >= OPENING and turn % 2:
+            distances = abs(places - _place(min(times_us, key=times_us.__getitem__))).sum(1)
+        index = np.where(tried, np.inf, distances).argmin()
+        tried[index] = True
+        yield confs[index]
+
+
+def _place(conf: Conf) -> list[float]:
+    """A tile's area sets the number of work-groups, so it and the width vary apart."""
+    sizes = conf.ic_block, conf.ic_block * conf.sp_block, conf.vect, conf.unroll, conf.work_group, conf.passes
+    return [*map(math.log2, sizes), *(conf.reduction == each for each in REDUCTIONS)]
 
 
 def _run_finals(found: Search, measure: Callable[[Conf, int], float]) -> None:

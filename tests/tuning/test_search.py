@@ -1,6 +1,7 @@
 """The tuner's decisions, on a clock that the tests script."""
 
 import itertools
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -68,3 +69,15 @@ def test_a_search_resumes_with_what_it_had_measured(run, confs, engine, user_tab
     found = run(again, again, [25], [30], journal=Journal(user_table, key))
     assert list(found.times_us.values()) == [10, 20, 25, 30]
     assert len(Journal(user_table, key).times_us) == 4
+
+
+def test_a_poor_order_is_mended_by_trying_neighbours(engine, monkeypatch):
+    monkeypatch.setattr(search, "time", SimpleNamespace(perf_counter=itertools.count().__next__))
+    first = search.candidates(PROBLEM, engine.hardware, deterministic=True)[0]
+    distant = [replace(first, sp_block=1 + each) for each in range(100)]
+    good, best = (replace(first, sp_block=each) for each in (5000, 5001))
+    timer = SimpleNamespace(
+        engine=engine, time_us=lambda desc, repeats: {good: 5, best: 4}.get(desc.conf, 10)
+    )
+    monkeypatch.setattr(search, "pinned", lambda timer, problem, conf: SimpleNamespace(conf=conf))
+    assert search.search(timer, PROBLEM, [first, good, *distant, best], seconds=12).winners == [best, good]

@@ -73,7 +73,9 @@ def one_call(job: Job) -> float | None:
 
 def one_call_function(job: Job, arrays: Arrays) -> Work:
     problem = job.forward
-    keywords = {name: arrays[name] for name in ("scale", "shift", "residual", "mask") if name in arrays}
+    keywords: Arrays = {
+        name: arrays[name] for name in ("scale", "shift", "residual", "mask") if name in arrays
+    }
     if problem.reads_running:
         keywords |= {"mean": arrays["running_mean"], "variance": arrays["running_variance"]}
     keywords |= {"layout": problem.layout, "activation": problem.activation}

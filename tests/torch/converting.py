@@ -65,7 +65,9 @@ def step(model, *inputs, call=None):
     model.zero_grad()
     leaves = [x.clone().requires_grad_(x.is_floating_point()) for x in inputs]
     arguments = [x.clone() for x in leaves]  # which the model may change in place
-    outputs = [y for y in tree_leaves((call or model)(*arguments)) if isinstance(y, torch.Tensor)]
+    outputs = [
+        y for y in tree_leaves((model if call is None else call)(*arguments)) if isinstance(y, torch.Tensor)
+    ]
     weighted = [
         y * sample(y.numel(), device=y.device, dtype=y.dtype).view(y.shape)
         for y in outputs

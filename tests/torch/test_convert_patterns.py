@@ -197,9 +197,9 @@ def output_seen_by_locals(self, x):
 def output_seen_by_a_handler(self, x):
     try:
         y = self.bn(self.conv(x))
-        x = self.side(x[:, :1])
+        x = self.norms(x)  # a list has no forward
         return self.relu(y)
-    except RuntimeError:
+    except NotImplementedError:
         return x * y
 
 

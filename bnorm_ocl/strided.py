@@ -65,7 +65,11 @@ def _phantom(name: str, array: cl_array.Array, allocations: list[int], context: 
     data: Any = array.base_data
     address = (allocations.index(allocation) + 1) * _ALLOCATION_SPAN + start
     read_only = isinstance(data, cl.MemoryObjectHolder) and bool(data.flags & cl.mem_flags.READ_ONLY)
-    interface = {"shape": array.shape, "strides": array.strides, "typestr": f"<u{array.dtype.itemsize}"}
+    interface: dict[str, Any] = {
+        "shape": array.shape,
+        "strides": array.strides,
+        "typestr": f"<u{array.dtype.itemsize}",
+    }
     interface |= {"data": (address, read_only), "version": 3}
     phantom = np.asarray(SimpleNamespace(__array_interface__=interface))
     low, high = (array.offset + bound - address for bound in np.lib.array_utils.byte_bounds(phantom))

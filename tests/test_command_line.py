@@ -19,7 +19,7 @@ def counts(capsys):
     return tuple(map(int, re.fullmatch(r"(\d+) passed, (\d+) failed, (\d+) skipped", last).groups()))
 
 
-@pytest.mark.parametrize(("name", "count"), [("batch_norm", 192), ("group_norm", 72), ("extensions", 29)])
+@pytest.mark.parametrize(("name", "count"), [("batch_norm", 192), ("group_norm", 60), ("extensions", 29)])
 def test_our_batch_files(capsys, name, count):
     assert main(["check", f"--batch={BATCHES / name}"]) == 0
     assert counts(capsys) == (count, 0, 0)

@@ -99,6 +99,7 @@ class Bounds:
             return 0.0
         low, high = self._slope_range
         error = np.maximum(high - ref.slope, ref.slope - low)
+        error *= 1 + 64 * self.u  # what is computed from the kink's other side is rounded too
         if self.problem.activation.name != "relu":
             error += 16 * self.u * np.maximum(abs(ref.slope), 1)
         return abs(ref.diff_dst) * np.where(np.isnan(ref.z), np.nan, error)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -112,7 +113,7 @@ def _execute(desc: Descriptor, inputs: Arrays, inplace: bool, aligned: bool) -> 
     return {name: each.array for name, each in outputs.items()}
 
 
-def _launch(desc: Descriptor, arrays: Arrays, guarded: dict[str, _Guarded], aligned: bool) -> None:
+def _launch(desc: Descriptor, arrays: dict[str, Any], guarded: dict[str, _Guarded], aligned: bool) -> None:
     """`execute` would stage each array apart on a GPU: without its poison or guards, and never in place."""
     primitive, runtime, queue = Primitive(desc), desc.engine.runtime, desc.engine.queue
     if runtime.host_pointers:

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import contextmanager
 
@@ -21,17 +21,15 @@ from bnorm_ocl.view import lower
 DEFAULT_JOBS = max(min((os.cpu_count() or 1) - 2, 14), 1)
 
 
-def spawn(jobs: int, initializer: Callable[[], None] | None = None) -> ProcessPoolExecutor:
+def spawn(jobs: int) -> ProcessPoolExecutor:
     # Neither PoCL nor CUDA survives a fork.
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start, (initializer,))
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start)
 
 
-def _start(initializer: Callable[[], None] | None) -> None:
+def _start() -> None:
     """The parent answers Ctrl-C, and a worker must not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
-    if initializer:
-        initializer()
 
 
 def _follow_parent() -> None:

@@ -143,3 +143,7 @@ def rehearse(name: str, job: Job) -> None:
 CONTENDERS: dict[str, Callable[[Job], float | None]] = {
     each.__name__: each for each in (copy, cuda, opencl, opencl_wall, numpy, one_call)
 }
+
+
+def measure(name: str, job: Job) -> float | None:
+    return CONTENDERS[name](job)

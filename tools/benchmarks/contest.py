@@ -1,4 +1,4 @@
-"""Runs our interfaces and the peers in turn, each side in a process of its own.
+"""Runs our interfaces and the peers in turn, in separate processes.
 
 So neither side's threads spin while the other is timed, and a crash costs one figure, not the run.
 """
@@ -17,7 +17,7 @@ from benchmarks.job import Job
 from bnorm_ocl.benchdnn import format_problem
 from bnorm_ocl.engine import default_engine
 from bnorm_ocl.problem import Problem
-from bnorm_ocl.tuning.processes import DEFAULT_JOBS, process_pool, spawn
+from bnorm_ocl.tuning.processes import DEFAULT_JOBS, spawn
 from bnorm_ocl.tuning.timing import count_sets
 
 INTERFACES = ("torch", "torch_wall", "torch_compiled", "cuda", "opencl", "opencl_wall", "numpy", "one_call")
@@ -69,15 +69,11 @@ def _module(name: str) -> ModuleType:
 
 
 def _measure(name: str, job: Job) -> float | None:
-    return _module(name).CONTENDERS[name](job)
+    return _module(name).measure(name, job)
 
 
 def _rehearse(name: str, job: Job) -> None:
     _module(name).rehearse(name, job)
-
-
-def _pin_threads() -> None:
-    os.environ.setdefault("OMP_PROC_BIND", "true")
 
 
 class Contest:
@@ -90,7 +86,8 @@ class Contest:
         self.failures = 0
         self._jobs = args.jobs
         self._suffix = "".join((device or "").partition(":")[1:])
-        self._workers: dict[bool, ProcessPoolExecutor] = {}
+        self._workers: dict[str | int, ProcessPoolExecutor] = {}
+        self._compilers: dict[Job, int] = {}
         os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # the layers are what runs in parallel
         if not args.stock_allocator:
             os.environ.update(_WARM_ALLOCATOR)
@@ -114,42 +111,45 @@ class Contest:
         )
 
     def compile(self, jobs: Sequence[Job]) -> None:
-        """Fills the compilers' caches on disk. `time` reports whatever fails here."""
+        """Compiles in parallel. `time` reports whatever fails here."""
         if self._jobs < 2 or not jobs:
             return
         start = time.perf_counter()
+        self._compilers = {job: index % self._jobs for index, job in enumerate(jobs)}
         # Meanwhile the timing processes import their libraries and open the device.
-        started = [self._worker(name in PEERS).submit(_rehearse, name, jobs[0]) for name in self.names[1:]]
-        slowest_first = ("compiled", "torch_compiled", "torch", "cuda", "opencl", "numpy", "one_call")
-        names = [name for name in slowest_first if name in self.names or f"{name}_wall" in self.names]
-        with process_pool(self._jobs) as pool:
-            wait(started + [pool.submit(_rehearse, name, job) for name in names for job in jobs])
+        tasks = [(self._place(name, jobs[0]), name, jobs[0]) for name in self.names[1:]]
+        compiling = [name for name in self.names[1:] if not name.startswith("eager")]
+        tasks += [(place, name, job) for job, place in self._compilers.items() for name in compiling]
+        wait([self._worker(place).submit(_rehearse, name, job) for place, name, job in tasks])
         print(f"compiled in {time.perf_counter() - start:.0f} s", flush=True)
 
     def time(self, job: Job) -> Times:
         """Microseconds by name. "copy" is the faster of the runtime's and PyTorch's."""
-        times = self._time_each(["torch_copy", *self.peers] if self.peers else [], job)
-        time.sleep(0 if self.gpu else _SPIN_SECONDS)
-        times |= self._time_each(["copy", *self.interfaces], job)
+        names = self.names + ["torch_copy"] * bool(self.peers)
+        times = {name: time_us for name in names if (time_us := self._time_one(name, job)) is not None}
         if copies := [times.pop(name) for name in ("copy", "torch_copy") if name in times]:
             times["copy"] = min(copies)
         return times
 
-    def _time_each(self, names: list[str], job: Job) -> Times:
-        times = {}
-        for name in names:
-            peer = name in (*PEERS, "torch_copy")
-            try:
-                if (time_us := self._worker(peer).submit(_measure, name, job).result()) is not None:
-                    times[name] = time_us
-            except Exception as error:
-                self.failures += 1
-                print(f"FAILED {name}, {job.mode}, {format_problem(job.layer)}", file=sys.stderr)
-                print(str(error.__cause__ or error)[-1200:], file=sys.stderr, flush=True)
-                self._workers.pop(peer).shutdown()  # a GPU context does not recover from a fault
-        return times
+    def _time_one(self, name: str, job: Job) -> float | None:
+        time.sleep(0 if self.gpu else _SPIN_SECONDS)
+        place = self._place(name, job)
+        try:
+            return self._worker(place).submit(_measure, name, job).result()
+        except Exception as error:
+            self.failures += 1
+            print(f"FAILED {name}, {job.mode}, {format_problem(job.layer)}", file=sys.stderr)
+            print(str(error.__cause__ or error)[-1200:], file=sys.stderr, flush=True)
+            self._workers.pop(place).shutdown()  # a GPU context does not recover from a fault
+            return None
 
-    def _worker(self, peer: bool) -> ProcessPoolExecutor:
-        if peer not in self._workers:
-            self._workers[peer] = spawn(1, _pin_threads if peer and not self.gpu else None)
-        return self._workers[peer]
+    def _place(self, name: str, job: Job) -> str | int:
+        """A compiled function is timed where it was compiled. Our kernels come from the caches on disk."""
+        if name.endswith("compiled"):
+            return self._compilers.get(job, 0)
+        return "peers" if name in (*PEERS, "torch_copy") else "ours"
+
+    def _worker(self, place: str | int) -> ProcessPoolExecutor:
+        if place not in self._workers:
+            self._workers[place] = spawn(1)
+        return self._workers[place]

@@ -1,5 +1,6 @@
 """The host's own time in a call, apart from the driver's time to launch."""
 
+import time
 import timeit
 from functools import partial
 from unittest import mock
@@ -32,5 +33,6 @@ def host_overhead_us(job: Job) -> dict[str, float]:
     engine.queue.finish()
     with mock.patch.object(engine.runtime, "enqueue", lambda *_, **__: done):
         return {
-            name: min(timeit.repeat(call, number=200, repeat=10)) / 200 * 1e6 for name, call in calls.items()
+            name: min(timeit.repeat(call, timer=time.thread_time, number=200, repeat=10)) / 200 * 1e6
+            for name, call in calls.items()
         }

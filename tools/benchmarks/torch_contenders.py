@@ -160,10 +160,12 @@ def _stream(device: str) -> torch.cuda.Stream:
 @contextlib.contextmanager
 def _placed(job: Job) -> Iterator[None]:
     torch.set_num_threads(job.threads)
+    torch._functorch.config.donated_buffer = job.mode != "backward"  # which would forbid a second backward
     # The default stream cannot be captured, and autograd runs backward on forward's stream.
     stream = torch.cuda.stream(_stream(job.cuda)) if job.cuda else contextlib.nullcontext()
     with stream, torch.set_grad_enabled(job.mode != "inference"):
         yield
+    torch.cuda.empty_cache()  # many processes share the GPU
 
 
 def _time_us(job: Job, work: Work, wall: bool = False) -> float:
@@ -172,37 +174,34 @@ def _time_us(job: Job, work: Work, wall: bool = False) -> float:
     return wall_us(job, work, torch.cuda.synchronize) if wall else _graph_us(job, work)
 
 
+@cache
 def _layer(name: str, job: Job) -> Layer:
     layer = (our_layer if name.startswith("torch") else stock_layer)(job.forward)
     if not name.endswith("compiled"):
         return layer
-    torch.compiler.reset()  # each layer is specialised afresh, and none meets the limit on recompiling
-    torch._functorch.config.donated_buffer = job.mode != "backward"  # which forbids a second backward
+    # Dynamo keeps its work with the code object, so no layer meets another's guards or recompile limit.
+    layer.__code__ = layer.__code__.replace()
     return torch.compile(layer, dynamic=False, fullgraph=True)
 
 
 def _layer_us(name: str, job: Job) -> float:
-    with _placed(job):
-        layer, sets = _layer(name, job), [_tensors(job) for _ in range(job.sets)]
-        if name == "torch" and job.mode == "step" and not job.layer.masked:
-            _check_step(job, layer, sets[0])
-        return _time_us(job, _work(job, layer, sets), wall=name.endswith("_wall"))
+    layer, sets = _layer(name, job), [_tensors(job) for _ in range(job.sets)]
+    if name == "torch" and job.mode == "step" and not job.layer.masked:
+        _check_step(job, layer, sets[0])
+    return _time_us(job, _work(job, layer, sets), wall=name.endswith("_wall"))
 
 
-def torch_copy(job: Job) -> float:
+def _copy_us(job: Job) -> float:
+    pairs = [(_full_size(job), _full_size(job)) for _ in range(job.sets)]
+    return _time_us(job, lambda: [dst.copy_(src) for dst, src in pairs])
+
+
+def measure(name: str, job: Job) -> float:
     with _placed(job):
-        pairs = [(_full_size(job), _full_size(job)) for _ in range(job.sets)]
-        return _time_us(job, lambda: [dst.copy_(src) for dst, src in pairs])
+        return _copy_us(job) if name == "torch_copy" else _layer_us(name, job)
 
 
 def rehearse(name: str, job: Job) -> None:
     """Compiles what a contender will need, by running it once."""
     with _placed(job):
         _work(job, _layer(name, job), [_tensors(job)])()
-    torch.cuda.empty_cache()  # many processes share the GPU meanwhile
-
-
-CONTENDERS: dict[str, Callable[[Job], float | None]] = {"torch_copy": torch_copy} | {
-    name: partial(_layer_us, name)
-    for name in ("eager", "eager_wall", "compiled", "torch", "torch_wall", "torch_compiled")
-}

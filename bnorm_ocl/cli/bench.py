@@ -94,9 +94,14 @@ def _show(console: Console, results: list[Result]) -> None:
     figures = [Column(title, justify="right", no_wrap=True) for title in ("time, us", "GB/s", "× copy")]
     table = Table("problem", *figures, "parameters", box=box.SIMPLE_HEAD, pad_edge=False)
     ratios = [each.gbps / each.copy_gbps for each in results]
+    shared = [word for word in results[0].params.split() if all(word in r.params.split() for r in results)]
+    shared = shared if len(results) > 1 else []
     for each, ratio in zip(results, ratios, strict=True):
-        table.add_row(each.label, f"{each.time_us:,.1f}", f"{each.gbps:,.1f}", f"{ratio:.2f}", each.params)
+        own = " ".join(word for word in each.params.split() if word not in shared)
+        table.add_row(each.label, f"{each.time_us:,.1f}", f"{each.gbps:,.1f}", f"{ratio:.2f}", own)
     console.print(table, soft_wrap=False)
+    if shared:
+        console.print(f"All have {' '.join(shared)}.")
     console.print(
         f"Counting each tensor once, {geometric_mean(ratios):.2f} × the bandwidth of the device's copy."
     )

@@ -14,10 +14,12 @@ from bnorm_ocl.errors import DeviceError
 from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import REDUCTIONS, Conf
 from bnorm_ocl.problem import Problem
+from bnorm_ocl.stages import variant_of
 from bnorm_ocl.tuning.journal import Journal
 from bnorm_ocl.tuning.timing import Timer
 from bnorm_ocl.view import lower
 
+COMPILE_HANDICAP = 1.1  # or near ties would spend a short budget on compiling unusual kernels
 OPENING = 8  # candidates that are tried before any neighbour
 FINALISTS = 3
 ROUNDS = 7
@@ -41,7 +43,13 @@ def candidates(problem: Problem, hardware: Hardware, deterministic: bool) -> lis
     lowered = lower(problem)
     usual = model.rank(lowered, hardware, deterministic=deterministic)
     wider = model.rank(lowered, hardware, deterministic=deterministic, exhaustive=True)
-    ranked = sorted(usual + wider, key=lambda each: each[0])
+    built = {variant_of(conf, lowered, hardware) for _, conf in usual}
+
+    def promise(priced: tuple[float, Conf]) -> float:
+        time_us, conf = priced
+        return time_us if variant_of(conf, lowered, hardware) in built else time_us * COMPILE_HANDICAP
+
+    ranked = sorted(usual + wider, key=promise)
     return list(dict.fromkeys([usual[0][1], *(conf for _, conf in ranked)]))
 
 

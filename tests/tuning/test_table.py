@@ -4,12 +4,13 @@ import subprocess
 import sys
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from bnorm_ocl import benchdnn, table
+from bnorm_ocl import benchdnn, table, table_format
 from bnorm_ocl.params import Conf
 from bnorm_ocl.table_format import Entry
 from bnorm_ocl.view import lower
@@ -171,3 +172,15 @@ def test_two_writers_lose_nothing(user_table):
     assert {each.driver for each in table.read(user_table)[1:]} == {
         f"{who}{n}" for who in "ab" for n in range(20)
     }
+
+
+def test_the_manuals_example_is_a_sound_table():
+    page = (Path(__file__).parents[2] / "docs" / "tuning.md").read_text(encoding="utf-8")
+    entries, faults = table_format.parse(page.split("```yaml")[1].split("```")[0].encode())
+    (case,) = benchdnn.parse(["--dt=bf16 --tag=nhwc --flags=CHR mb32ic64ih56"])
+    assert (faults, [each.key.lowered for each in entries]) == ([], [lower(case.problem)])
+
+
+def test_the_shipped_tables_are_sound():
+    for path in (Path(__file__).parents[2] / "lookup_tables").glob("*.yaml"):
+        assert path.name == "hardware.yaml" or table.read(path)

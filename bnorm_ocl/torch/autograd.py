@@ -40,7 +40,7 @@ def _differentiable(outline: Outline, grad: Tensor, kept: Tensors, notes: Tensor
     with torch.enable_grad():
         # Views, or the gradient of an input would include paths through the inputs that were made from it.
         inputs: list[Any] = [x.view_as(x) if x is not None and x.requires_grad else x for x in kept[:5]]
-        dst = composed.run(spec, Tensors(*inputs, *kept[5:]))
+        dst = composed.run(spec, Tensors._make((*inputs, *kept[5:])))
     wanted = [index for index, x in enumerate(inputs) if x is not None and x.requires_grad]
     gradients = [None, None, None, diff_residual, None]
     if wanted:
@@ -86,5 +86,9 @@ class Norm(torch.autograd.Function):
         )
 
 
+# Function.apply is a Python wrapper round this, for torch.func, which never gets here.
+_apply = super(torch.autograd.Function, Norm).apply  # type: ignore[misc]
+
+
 def run(outline: Outline, tensors: Tensors) -> Tensor:
-    return Norm.apply(outline, tensors, *tensors[:5]) if outline.grads else outline.forward(tensors)[0]
+    return _apply(outline, tensors, *tensors[:5]) if outline.grads else outline.forward(tensors)[0]

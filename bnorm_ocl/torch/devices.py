@@ -5,6 +5,7 @@ import functools
 import math
 import os
 import warnings
+from typing import Any
 
 import numpy as np
 import torch
@@ -89,7 +90,7 @@ class NumpyStep(Step):
     """For a CPU driver whose kernels cannot take a host address."""
 
     def run(self, memory: Memory, aligned: bool) -> None:
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for name, argument in signature(self.desc.problem).items():
             if name in memory:
                 shape, dtype = argument.shapes[0], argument.dtypes[-1 if name in self.narrow else 0]

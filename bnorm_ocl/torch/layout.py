@@ -1,5 +1,7 @@
 """Reads a tensor's layout from its strides, at any rank."""
 
+from typing import Any
+
 from torch import Tensor
 
 from bnorm_ocl.torch.call import Tensors
@@ -24,8 +26,8 @@ def arrange(x: Tensor, channels_last: bool) -> Tensor:
 def densify(tensors: Tensors) -> Tensors:
     """Makes every tensor that is only read dense, and the residual like the input."""
     last = is_channels_last(tensors.src)
-    dense = [
+    dense: list[Any] = [
         x if x is None else arrange(x, last and name in ("src", "residual"))
         for name, x in zip(Tensors._fields[:8], tensors[:8], strict=True)
     ]
-    return Tensors(*dense, *tensors[8:])  # type: ignore[arg-type]
+    return Tensors(*dense + list(tensors[8:]))

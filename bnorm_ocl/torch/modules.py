@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.fx import Proxy
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.modules.instancenorm import _InstanceNorm
+from torch.nn.parallel import DistributedDataParallel
 
 from bnorm_ocl.activations import Activation
 from bnorm_ocl.torch.activations import Flat, flatten
@@ -26,6 +27,22 @@ def _peers(module: nn.SyncBatchNorm) -> tuple[str, int] | tuple[()]:
     return group.group_name, group.size()
 
 
+def _affine(module: Any) -> tuple[Tensor | None, Tensor | None]:
+    """Reading a module's parameter as an attribute costs a microsecond."""
+    try:
+        return module._parameters["weight"], module._parameters["bias"]
+    except KeyError:  # parametrized, pruned or sharded
+        return module.weight, module.bias
+
+
+def _running(module: Any) -> tuple[Tensor | None, Tensor | None, Tensor | None]:
+    buffers = module._buffers
+    try:
+        return buffers["running_mean"], buffers["running_var"], buffers["num_batches_tracked"]
+    except KeyError:
+        return module.running_mean, module.running_var, module.num_batches_tracked
+
+
 def _batch_norm(module: _BatchNorm, x: Tensor, fusion: Fusion, activation: Flat) -> Tensor:
     module._check_input_dim(x)
     peers: tuple[str, int] | tuple[()] = ()
@@ -35,12 +52,12 @@ def _batch_norm(module: _BatchNorm, x: Tensor, fusion: Fusion, activation: Flat)
     training = module.training
     mean = variance = count = None
     if not training or module.track_running_stats:
-        mean, variance = module.running_mean, module.running_var
-        count = module.num_batches_tracked if training else None
-    training = training or (mean is None and variance is None)
+        mean, variance, count = _running(module)
+    if mean is None and variance is None and not training:
+        training, count = True, None
     return normalize(
         Spec("batch", 0, training, module.momentum, module.eps, activation, *peers),
-        Tensors(x, module.weight, module.bias, *fusion, *with_statistics(training, mean, variance, count)),
+        Tensors(x, *_affine(module), *fusion, *with_statistics(training, mean, variance, count)),
     )
 
 
@@ -66,10 +83,10 @@ def _instance_norm(module: _InstanceNorm, x: Tensor, fusion: Fusion, activation:
             residual = residual.unsqueeze(0)
         return _instance_norm(module, x.unsqueeze(0), (residual, pre_bias, mask), activation).squeeze(0)
     training = module.training or not module.track_running_stats
-    statistics = with_statistics(training, module.running_mean, module.running_var)
+    statistics = with_statistics(training, *_running(module)[:2])
     return normalize(
         Spec("instance", 0, training, module.momentum or 0.0, module.eps, activation),
-        Tensors(x, module.weight, module.bias, *fusion, *statistics),
+        Tensors(x, *_affine(module), *fusion, *statistics),
     )
 
 
@@ -111,7 +128,7 @@ class _Fused(nn.Module):
             return _instance_norm(self, input, (residual, pre_bias, mask), flat)
         return normalize(
             Spec("group", self.num_groups, True, 0.0, self.eps, flat),
-            Tensors(input, self.weight, self.bias, residual, pre_bias, mask),
+            Tensors(input, *_affine(self), residual, pre_bias, mask),
         )
 
     def extra_repr(self) -> str:
@@ -161,3 +178,16 @@ class SyncBatchNorm(_Fused, nn.SyncBatchNorm):
         for name, child in module.named_children():
             converted.add_module(name, cls.convert_sync_batchnorm(child, process_group))
         return converted
+
+
+_refuse_on_cpu = DistributedDataParallel._passing_sync_batchnorm_handle
+
+
+def _refuse_only_stock_on_cpu(ddp: DistributedDataParallel, model: nn.Module) -> None:
+    for module in model.modules():
+        if isinstance(module, nn.SyncBatchNorm) and not isinstance(module, SyncBatchNorm):
+            _refuse_on_cpu(ddp, module)
+
+
+# On the CPU, DDP refuses every instance of nn.SyncBatchNorm, subclasses included, and has no switch for it.
+DistributedDataParallel._passing_sync_batchnorm_handle = _refuse_only_stock_on_cpu  # type: ignore[assignment]

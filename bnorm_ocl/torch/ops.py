@@ -21,17 +21,19 @@ from bnorm_ocl.torch.checks import (
 from bnorm_ocl.torch.layout import arrange, densify
 from bnorm_ocl.torch.outline import NO_GRADS, Gradients, Outline, wanted_grads
 
-_READ = "Tensor? scale, Tensor? shift, Tensor? residual, Tensor? pre_bias, Tensor? mask, Tensor? mean, Tensor? variance"
+_READ = "Tensor? scale, Tensor? shift, Tensor? residual, Tensor? pre_bias, Tensor? mask"
+_GIVEN = "Tensor? mean, Tensor? variance"
 _UPDATED = "Tensor(a!)? running_mean, Tensor(b!)? running_variance, Tensor(c!)? running_count"
 _SETTINGS = (
-    "str norm, int groups, bool training, float? momentum, float eps, str activation, float alpha, float beta, "
-    "float gamma, str process_group, int ranks, int grads"
+    "str norm, int groups, bool training, float? momentum, float eps, str activation, "
+    "float alpha, float beta, float gamma, str process_group, int ranks, int grads"
 )
 
 _library = torch.library.Library("bnorm_ocl", "FRAGMENT")
 for _schema in (
-    f"norm(Tensor src, {_READ}, {_UPDATED}, {_SETTINGS}) -> (Tensor, Tensor)",
-    f"norm_backward(Tensor grad, Tensor notes, bool has_residual, Tensor? src, {_READ}, {_SETTINGS}) -> Tensor[]",
+    f"norm(Tensor src, {_READ}, {_GIVEN}, {_UPDATED}, {_SETTINGS}) -> (Tensor, Tensor)",
+    f"norm_backward(Tensor grad, Tensor notes, bool has_residual, Tensor? src, {_READ}, {_GIVEN}, "
+    f"{_SETTINGS}) -> Tensor[]",
 ):
     _library.define(_schema, tags=(torch.Tag.needs_exact_strides, torch.Tag.pt2_compliant_tag))
 _norm = torch.ops.bnorm_ocl.norm.default

@@ -1,8 +1,10 @@
-"""A call made ready for its device, so that repeating it costs a dictionary lookup, allocations and a launch."""
+"""A call made ready for its device, so that repeating it costs a lookup, allocations and a launch."""
 
 import os
 import threading
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,7 +20,13 @@ from bnorm_ocl.torch.outline import Gradients, Outline
 
 MAX_PLANS = 2048
 _NAMES = Tensors._fields
-_GRADIENTS = tuple("diff_" + name for name in _NAMES[:5])
+_NULL = (None, 0)
+_NARROW = (torch.float16, torch.bfloat16)
+
+
+def _add_addresses(memory: Memory, places: list[tuple[str, int]], tensors: Sequence[Any]) -> None:
+    for name, index in places:
+        memory[name] = (None, tensors[index].data_ptr())
 
 
 class Plan(Outline):
@@ -27,13 +35,13 @@ class Plan(Outline):
         self.device, self.strides = tensors.src.device, tensors.src.stride()
         self.real = real_type(tensors.src.dtype)
         self.tracks = tensors.running_mean is not None
-        narrow = [
-            name
-            for name, x in zip(_NAMES, tensors, strict=True)
-            if name not in ("src", "residual")
-            and x is not None
-            and x.dtype in (torch.float16, torch.bfloat16)
-        ]
+        # Each of these pairs an argument's name with its place in a tuple of tensors.
+        self.inputs = [(name, index) for index, name in enumerate(_NAMES) if tensors[index] is not None]
+        dropped = {"src": not self.keeps_src, "residual": not self.keeps_residual}
+        self.kept = [(name, index) for name, index in self.inputs if index < 8 and not dropped.get(name)]
+        self.gradients = [("diff_" + _NAMES[index], index) for index in range(5) if self.writes[index]]
+        small = [(name, index) for name, index in self.inputs if name not in dropped]
+        narrow = [name for name, index in small if tensors[index].dtype in _NARROW]  # type: ignore[union-attr]
         self.narrow = frozenset(narrow + ["diff_" + name for name in narrow])
 
     def _steps(self, problem: Problem) -> list[Step]:
@@ -47,13 +55,13 @@ class Plan(Outline):
     def _backward_steps(self) -> list[Step]:
         return self._steps(self.backward_problem)
 
-    def _run(self, steps: list[Step], memory: Memory, notes: Tensor | None, starts: int) -> None:
-        """`starts` is the bitwise or of the addresses of the full-size inputs."""
+    def _run(self, steps: list[Step], memory: Memory, notes: Tensor | None) -> None:
         if notes is not None:
             base = notes.data_ptr()
             for name, offset in self.offsets.items():
                 memory[name] = (None, base + offset)
-        aligned = starts & 15 == 0
+        get = memory.get
+        aligned = (get("src", _NULL)[1] | get("residual", _NULL)[1] | get("diff_dst", _NULL)[1]) & 15 == 0
         if len(steps) > 1:
             shape = signature(steps[0].desc.problem)["partials"].shapes[0]
             partials = torch.empty(shape, dtype=self.real, device=self.device)
@@ -62,15 +70,19 @@ class Plan(Outline):
             memory["partials"] = (None, partials.data_ptr())
         steps[-1].run(memory, aligned)
 
+    def _laid_out(self, x: Any) -> Any:
+        return x if x is None or x.stride() == self.strides else arrange(x, self.channels_last)
+
     def forward(self, tensors: Tensors) -> tuple[Tensor, Tensor | None]:
         if self.tracks and recomputing():
             tensors = tensors.untracked()
             return obtain(self.spec, tensors, self.grads).forward(tensors)
-        memory, starts = _addresses(tensors)
+        memory: Memory = {}
+        _add_addresses(memory, self.inputs, tensors)
         dst = torch.empty_like(tensors.src)
         memory["dst"] = (None, dst.data_ptr())
         notes = torch.empty(self.notes_size, dtype=torch.uint8, device=self.device) if self.offsets else None
-        self._run(self._forward_steps, memory, notes, starts)
+        self._run(self._forward_steps, memory, notes)
         if self.tracks:
             # PyTorch's batch norm marks only its counter as changed, and its instance norm the statistics.
             changed = tensors[8:10] if self.spec.norm == "instance" else tensors.running_count
@@ -79,22 +91,16 @@ class Plan(Outline):
         return dst, notes
 
     def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
-        if grad.stride() != self.strides:
-            grad = arrange(grad, self.channels_last)
-        memory, starts = _addresses(kept)
-        address = grad.data_ptr()
-        memory["diff_dst"] = (None, address)
+        grad = self._laid_out(grad)
+        src, residual = self._laid_out(kept.src), self._laid_out(kept.residual)
+        if src is not kept.src or residual is not kept.residual:  # as save_on_cpu gives them back
+            kept = kept._replace(src=src, residual=residual)
+        memory = {"diff_dst": (None, grad.data_ptr())}
+        _add_addresses(memory, self.kept, kept)
         gradients = self.empty_gradients(grad, kept)
-        for name, x in zip(_GRADIENTS, gradients, strict=True):
-            if x is not None:
-                memory[name] = (None, x.data_ptr())
-        self._run(self._backward_steps, memory, notes, starts | address)
+        _add_addresses(memory, self.gradients, gradients)
+        self._run(self._backward_steps, memory, notes)
         return gradients
-
-
-def _addresses(tensors: Tensors) -> tuple[Memory, int]:
-    memory = {name: (None, x.data_ptr()) for name, x in zip(_NAMES, tensors, strict=True) if x is not None}
-    return memory, memory.get("src", (None, 0))[1] | memory.get("residual", (None, 0))[1]
 
 
 _plans: dict[tuple, Plan] = {}

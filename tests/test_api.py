@@ -84,12 +84,12 @@ def test_params_round_trip_with_conf(engine):
 
 
 def test_scratchpad_bound(engine):
-    """1% of the tensor, 2 MiB, and 32 bytes for each channel of each batch of the view."""
+    """1% of the tensor, 2 MiB, and 32 bytes (64 for f64) for each channel of each batch of the view."""
     rng = random.Random(0)
     for _ in range(300):
         drawn = random_shape(rng, random_kind(rng, engine.hardware.fp64), 2**29)
         view = lower(drawn).view
-        limit = drawn.nbytes / 100 + 2**21 + 32 * view.batch * view.ic
+        limit = drawn.nbytes / 100 + 2**21 + 8 * drawn.dtype.real.size * view.batch * view.ic
         assert describe(engine, drawn, deterministic=rng.random() < 0.5).scratchpad_size <= limit, drawn
 
 

@@ -26,15 +26,23 @@ pack_head = struct.Struct(f"<{len(HEAD)}Q").pack
 
 _LONGS = (
     *("outer", "inner", "elements"),
-    *("rows", "block", "period"),  # see Tiling
+    *("rows", "block", "period", "last_rows"),  # see Tiling
     "ahead",  # elements between a CPU's load and its prefetch
     *("partials_at", "statistics_at", "samples_at"),  # the scratchpad's bookings
 )
 _SCALARS = ("eps", "alpha", "beta", "gamma", "new_weight", "old_weight")
 _INTS = (
-    *("batch", "ic", "fold"),
+    *("batch", "ic", "fold", "fold_magic", "fold_shift"),
     *("ic_block", "tiles", "parts", "lanes", "height", "slices", "steps", "period_magic", "period_shift"),
-    *("duty_width", "patience"),  # of a meeting
+    *(
+        "duty_width",
+        "patience",
+        "first_late_slab",
+        "late_slabs",
+        "late_ns",
+        "first_letter",
+        "first_share",
+    ),  # of a meeting
     *("records", "units", "columns", "team", "step"),  # of a finish kernel
     "defers",  # a later launch sums over the samples
     *("unbiased", "cumulative", "bypass"),

@@ -11,6 +11,7 @@ from bnorm_ocl.variant import Variant
 from bnorm_ocl.view import Lowered, ceil_div, round_up
 
 _SECTOR_BYTES = 32
+_GPU_LINE_BYTES = 128
 _CACHE_LINE_BYTES = 64
 
 
@@ -36,7 +37,7 @@ def variants(
         for vect in vects[: 1 + (exhaustive and "vect" not in pins)]:
             for passes, unroll, size in itertools.product(
                 choices("passes", usual_passes, [2] * (reduction == "regular" and two_passes)),
-                choices("unroll", _usual_unroll(lowered, cpu, vect), (1, 2, 4) if cpu else (4, 8)),
+                choices("unroll", _usual_unroll(lowered, cpu, vect), (1, 2, 4) if cpu else (2, 4)),
                 choices("work_group", usual_size, [size for size in sizes if size >= 128]),
             ):
                 yield Variant(lowered, hardware, reduction, passes, vect, unroll, size)
@@ -55,7 +56,7 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
 def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
     if cpu:
         return 2
-    return 4 if lowered.backward or lowered.residual else 8
+    return 2 if lowered.backward and vect == 8 else 4
 
 
 def blockings(variant: Variant, pins: Pins, exhaustive: bool) -> Iterator[Conf]:
@@ -80,19 +81,24 @@ def _ic_blocks(variant: Variant, exhaustive: bool) -> list[int]:
     unit, most = validity.ic_block_limits(variant)
     if unit > most:
         return [min(unit, view.ic)]
-    units = [unit]
-    if not view.along:  # tiles should not share sectors or lines of memory, nor split a CPU's vector
-        whole = math.lcm(
-            unit, max(variant.vect, (_CACHE_LINE_BYTES if variant.cpu else _SECTOR_BYTES) // size)
-        )
-        if whole <= most:
-            units = [whole, unit] if exhaustive or view.fold > 1 else [whole]
-    found = set()
-    for step in units:
-        target, top = step, most // step * step
-        while target < 2 * top:
-            found.add(min(view.ic, round_up(ceil_div(view.ic, ceil_div(view.ic, min(target, top))), step)))
-            target = target * 2 if not exhaustive else round_up(target * 5 // 4 + 1, step)
+    # Tiles should not share lines of memory, or failing that sectors, nor split a CPU's vector.
+    sizes = [] if view.along else [_CACHE_LINE_BYTES] if variant.cpu else [_GPU_LINE_BYTES, _SECTOR_BYTES]
+    steps = [math.lcm(unit, variant.vect, nbytes // size) for nbytes in sizes]
+    steps = [step for step in steps if step <= most]
+    if not steps or exhaustive or view.fold > 1:
+        steps.append(unit)
+    found, coarser = set(), most + 1
+    for step in steps:
+        top = most // step * step
+        targets = [min(step << power, top) for power in range(most.bit_length())]
+        if exhaustive:
+            targets += [min(step * odd, top) for odd in (3, 5, 6, 7, 10, 12)]
+        for target in targets:
+            if target < coarser:
+                found.add(min(view.ic, round_up(ceil_div(view.ic, ceil_div(view.ic, target)), step)))
+        coarser = step * (1 + exhaustive)
+    if view.ic <= most:
+        found.add(view.ic)
     widest = sorted(found, reverse=True)
     # Only a slab gains from being narrow; other tiles need only be enough to go round.
     return widest if variant.resident or exhaustive else widest[:: max(1, (len(widest) - 1) // 2)]
@@ -116,8 +122,10 @@ def _parts(variant: Variant, ic_block: int, exhaustive: bool) -> list[int]:
     else:
         to_fit = ceil_div(view.sp * ic_block, variant.keep * variant.work_group * variant.vect)
         counts = [capacity // slabs, units // slabs, units // 2 // slabs, min(8, units // slabs)]
-        if to_fit <= capacity < to_fit * slabs:  # some slabs at a time, each wholly on chip
-            counts.append(capacity // (capacity // to_fit))
+        # Some slabs at a time: wholly on chip, or with the cache's help.
+        for least in (to_fit, ceil_div(to_fit, 2), ceil_div(to_fit, 3)):
+            if least <= capacity < least * slabs:
+                counts.append(capacity // (capacity // least))
         if exhaustive:
             counts += [2, 4, 16, 3 * units // 2 // slabs]
             counts += [capacity // ceil_div(slabs, waves) for waves in (2, 3, 4, 8)]

@@ -73,10 +73,6 @@ def _check(name: str, array: cl_array.Array, start: int, context: cl.Context, wr
         raise ValueError(
             f"{name}: belongs to another OpenCL context. Create the engine from its queue: Engine({name}.queue)."
         )
-    if not array.flags.c_contiguous:
-        raise ValueError(
-            f"{name}: got strides {array.strides}, expected a dense array in C order. Pass a dense copy."
-        )
     alignment = 16 if name == "scratchpad" else array.dtype.itemsize
     if start % alignment:
         raise ValueError(

@@ -27,7 +27,7 @@ def run(
     wait_for: Any,
 ) -> Any:
     """Adds the outputs that it allocates to `arrays`."""
-    _check_outputs(call, arrays)
+    check_outputs(call, arrays)
     for name, (shape, dtype) in call.absent.items():
         arrays[name] = empty(shape, dtype)
     runtime = engine.runtime
@@ -61,7 +61,7 @@ def run(
     return event
 
 
-def _check_outputs(call: Checked, arrays: dict[str, np.ndarray]) -> None:
+def check_outputs(call: Checked, arrays: dict[str, np.ndarray]) -> None:
     for position, name in enumerate(call.written):
         array = arrays[name]
         flags = array.flags

@@ -40,7 +40,9 @@ def rank(
 
 def scratchpad_budget(lowered: Lowered) -> int:
     view = lowered.view
-    return view.size * lowered.dtype.size // 100 + (2 << 20) + 32 * view.batch * view.ic
+    return (
+        view.size * lowered.dtype.size // 100 + (2 << 20) + 8 * lowered.dtype.real.size * view.batch * view.ic
+    )
 
 
 def explain(conf: Conf, lowered: Lowered, hardware: Hardware) -> list[tuple[Stage, float]]:
@@ -59,7 +61,11 @@ def price(stage: Stage, variant: Variant) -> float:
     reduced, read, written = element_bytes(lowered)
     per_unit = ceil_div(stage.groups, hw.compute_units)
     share = per_unit / stage.groups
-    row = t.ic_block * lowered.dtype.size * (min(view.inner, t.block * variant.vect) if view.along else 1)
+    row = (
+        t.ic_block
+        * lowered.dtype.size
+        * (min(view.inner, t.steps * t.height * variant.vect) if view.along else 1)
+    )
     whole = t.tiles == 1 or (view.along and view.outer == 1)
     waste = 1 if whole else 1 + (128 if variant.cpu else 16) / row
     ops = 8 + KINDS[lowered.activation].operations

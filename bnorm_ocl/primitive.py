@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from bnorm_ocl import device_arrays, environment, host_arrays
+from bnorm_ocl import device_arrays, environment, host_arrays, strided
 from bnorm_ocl.arguments import Checked, is_on_device
 from bnorm_ocl.benchdnn import format_problem
 from bnorm_ocl.descriptor import Descriptor
@@ -92,9 +92,7 @@ class Primitive:
                 "src: forward ran in place and overwrote this array, but backward needs the original. "
                 "Run forward with a dst of its own, or pass a copy made before it."
             )
-        event = (device_arrays if on_device else host_arrays).run(
-            engine, launcher, call, arrays, queue, wait_for
-        )
+        event = (strided if on_device else host_arrays).run(engine, launcher, call, arrays, queue, wait_for)
         if "dst" in arrays and (_overwritten or "dst" in call.written):
             _note_overwrite(arrays["src"], arrays["dst"])
         result = Result()

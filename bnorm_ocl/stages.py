@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import Conf
 from bnorm_ocl.scratchpad import Scratchpad
-from bnorm_ocl.tiling import Tiling, tile
+from bnorm_ocl.tiling import Tiling, mailbox, tile
 from bnorm_ocl.variant import Variant
 from bnorm_ocl.view import Lowered, ceil_div
 
@@ -68,7 +68,7 @@ def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | N
 
     # Sums over samples, and all that a team of reduce_stats does not hold, need a launch of their own.
     if lowered.backward:
-        sums_samples = view.batch != 1 and gradients & SHARED
+        sums_samples = view.batch != 1 and gradients & SHARED and not mailbox(variant, tiling).first_share
         defers = lowered.param_grads and bool(
             sums_samples or (not variant.resident and (view.fold > 1 or view.spanned))
         )

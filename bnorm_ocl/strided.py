@@ -38,7 +38,7 @@ def run(
         return device_arrays.run(engine, launcher, call, arrays, queue, wait_for)
     allocations = [device_arrays.locate(array)[0] for array in used.values()]
     phantoms = {name: _phantom(name, array, allocations, engine.context) for name, array in used.items()}
-    host_arrays._check_outputs(call, phantoms)
+    host_arrays.check_outputs(call, phantoms)
 
     with device_errors("Cannot allocate dense copies"):
         dense = {

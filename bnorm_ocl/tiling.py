@@ -7,6 +7,8 @@ from bnorm_ocl.view import ceil_div, round_up
 
 LETTERS = 4  # that a work-item gathers in a meeting
 LETTER_BYTES = 16
+_TICKETS = 4096
+_MOST_SHARES = 16  # one work-item sums them, so for more a launch is quicker
 
 
 class Tiling(NamedTuple):
@@ -16,37 +18,41 @@ class Tiling(NamedTuple):
     tiles: int  # across the channels
     parts: int  # across the rows
     rows: int
-    block: int  # rows in a part
     period: int  # rows in a line; with a workspace, padded to whole bytes of it
-    lanes: int  # work-items side by side in memory
-    height: int  # work-items that share a channel
-    slices: int  # work-items that merge a channel
     steps: int  # rows for each work-item
+    lanes: int = 1  # work-items side by side in memory
+    height: int = 1  # work-items that share a channel
+    slices: int = 1  # work-items that merge a channel
 
 
 def tile(variant: Variant, ic_block: int, sp_block: int) -> Tiling:
-    """Parts come out equal, so one may be smaller than sp_block."""
+    """Parts come out equal, so they may be smaller than sp_block."""
     lowered, view = variant.lowered, variant.lowered.view
     ic_block = min(ic_block, view.ic)
+    tiles, parts = ceil_div(view.ic, ic_block), max(1, ceil_div(view.sp, sp_block))
     elements = 1 if variant.cpu else variant.vect
     byte = 8 // elements if lowered.workspace else 1  # accesses that share a byte of the workspace
     period = round_up(view.inner // elements, byte) if view.along else 1
-    rows, lanes, slices = view.outer * period, 1, 1
-    block = max(1, ceil_div(rows, max(1, ceil_div(view.sp, sp_block))))
-    if view.along:
-        # Parts start on a whole vector or a whole memory sector where the lines do.
-        block = round_up(block, 16 if variant.cpu else max(byte, 2))
+    rows = view.outer * period
+    block = max(1, ceil_div(rows, parts))
     if variant.cpu:
-        height = 1
-    elif view.along:
-        unit = max(byte, 1 + (variant.work_group >= 2 * ic_block))
-        lanes = height = max(unit, min(variant.work_group // ic_block, round_up(block, unit)) // unit * unit)
+        block = round_up(block, 16 if view.along else 1)  # parts start on a whole vector where lines do
+        return Tiling(ic_block, tiles, max(1, ceil_div(rows, block)), rows, period, block)
+    if view.along:
+        unit = max(byte, 1 + (variant.work_group >= 2 * ic_block))  # pairs fill a sector of memory
+        lanes = height = min(variant.work_group // ic_block, round_up(block, unit)) // unit * unit
+        slices = 1
     else:
         lanes = round_up(ceil_div(ic_block, elements), byte)
-        height = max(1, min(variant.work_group // lanes, block))
-        slices = max(1, min(variant.work_group // (lanes * elements), height))
-    tiles, parts = ceil_div(view.ic, ic_block), max(1, ceil_div(rows, block))
-    return Tiling(ic_block, tiles, parts, rows, block, period, lanes, height, slices, ceil_div(block, height))
+        slices = variant.work_group // (lanes * elements)
+        height = min(
+            variant.work_group // lanes, slices * (elements + elements // 2), block
+        )  # few rows to a slice
+        slices = min(slices, ceil_div(height, elements))
+    parts = max(1, min(parts, ceil_div(rows, height)))
+    return Tiling(
+        ic_block, tiles, parts, rows, period, max(1, ceil_div(rows, parts * height)), lanes, height, slices
+    )
 
 
 def duty_width(tiling: Tiling, work_group: int) -> int:
@@ -56,7 +62,21 @@ def duty_width(tiling: Tiling, work_group: int) -> int:
     return ceil_div(tiling.ic_block, tiling.parts)
 
 
-def mailbox_bytes(variant: Variant, tiling: Tiling) -> int:
-    if not variant.resident or tiling.parts == 1:
-        return 0
-    return variant.lowered.view.batch * tiling.tiles * (tiling.parts + 1) * tiling.ic_block * LETTER_BYTES
+class Mailbox(NamedTuple):
+    """Tickets, then the slabs' letters, then the samples' shares of the parameters' gradients."""
+
+    first_letter: int
+    first_share: int  # 0 if a later launch sums the gradients
+    nbytes: int
+
+
+def mailbox(variant: Variant, tiling: Tiling) -> Mailbox:
+    lowered, view = variant.lowered, variant.lowered.view
+    if not (variant.resident and variant.shares_slabs):
+        return Mailbox(0, 0, 0)
+    first = _TICKETS * 4 // LETTER_BYTES
+    end = first + (tiling.parts > 1) * view.batch * tiling.tiles * (tiling.parts + 1) * tiling.ic_block
+    shares = lowered.param_grads and 1 < view.batch <= _MOST_SHARES and view.ic <= _TICKETS
+    if shares:
+        return Mailbox(first, end, (end + view.batch * view.ic) * LETTER_BYTES)
+    return Mailbox(first, 0, (tiling.parts > 1) * end * LETTER_BYTES)

@@ -6,7 +6,7 @@ from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import Conf
 from bnorm_ocl.runtime.base import Lane
 from bnorm_ocl.stages import variant_of
-from bnorm_ocl.tiling import LETTERS, duty_width, mailbox_bytes, tile
+from bnorm_ocl.tiling import LETTERS, duty_width, mailbox, tile
 from bnorm_ocl.variant import CPU_MAX_IC_BLOCK, Variant
 from bnorm_ocl.view import Lowered, ceil_div
 
@@ -95,7 +95,7 @@ def why_not_tiled(variant: Variant, conf: Conf) -> str | None:
     if (
         tiling.parts > variant.hardware.compute_units * variant.residents
         or gatherers > variant.work_group
-        or mailbox_bytes(variant, tiling) > Lane.MAILBOX_BYTES
+        or mailbox(variant, tiling).nbytes > Lane.MAILBOX_BYTES
     ):
         return (
             f"red=resident cannot gather the {tiling.parts} parts of sspb={conf.sp_block}; use a larger one"

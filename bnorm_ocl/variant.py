@@ -57,7 +57,8 @@ class Variant:
     def shares_slabs(self) -> bool:
         """A letter has room for three floats, and for no count."""
         lowered = self.lowered
-        return self.hardware.shares_slabs and lowered.dtype is not DataType.F64 and not lowered.masked
+        uneven = lowered.masked or (lowered.workspace and lowered.view.along and lowered.view.inner % 8)
+        return self.hardware.shares_slabs and lowered.dtype is not DataType.F64 and not uneven
 
     @cached_property
     def work_items(self) -> int:
@@ -70,7 +71,7 @@ class Variant:
         """Work-groups that a compute unit runs at once."""
         if self.cpu:
             return 1
-        room = self.hardware.local_bytes // (self.commons_bytes + self._row_bytes + _RESERVED_LOCAL_BYTES)
+        room = self.hardware.local_bytes // (self.commons_bytes + self.row_bytes + _RESERVED_LOCAL_BYTES)
         return max(1, min(self.work_items // self.work_group, room))
 
     @cached_property
@@ -86,7 +87,7 @@ class Variant:
         return self.work_group * (largest + 4) + 32
 
     @cached_property
-    def _row_bytes(self) -> int:
+    def row_bytes(self) -> int:
         lowered = self.lowered
         packs = (lowered.reads_src + lowered.backward) * self.vect * lowered.dtype.size
         return self.work_group * (packs + (lowered.backward and lowered.workspace))
@@ -100,12 +101,12 @@ class Variant:
     @cached_property
     def keep(self) -> int:
         """Rows that each work-item of a resident kernel holds on chip."""
-        rows = (self.local_limit_bytes - self.commons_bytes) // self._row_bytes
+        rows = (self.local_limit_bytes - self.commons_bytes) // self.row_bytes
         return 1 if self.cpu else max(1, min(_MOST_KEPT_ROWS, rows))
 
     @cached_property
     def local_bytes(self) -> int:
-        return 0 if self.cpu else self.commons_bytes + self.resident * self.keep * self._row_bytes
+        return 0 if self.cpu else self.commons_bytes + self.resident * self.keep * self.row_bytes
 
     def source(self, binding: Binding) -> str:
         lowered, view = self.lowered, self.lowered.view
@@ -141,8 +142,8 @@ class Variant:
             "SHARES_SLABS": self.resident and self.shares_slabs,
             "MAX_IC_BLOCK": CPU_MAX_IC_BLOCK[view.along],
             "ALIGNED": binding.aligned or self.cpu or self.vect == 1,
-            "HINTS": int(os.environ.get("X_HINTS", 7)),
-            "HELD_UNROLL": int(os.environ.get("X_HELD", 2)),
+            "X_ORDER": int(os.environ.get("X_ORDER", 0)),
+            "X_WARM": int(os.environ.get("X_WARM", 4)),
         }
         unset = {f"DT_{dtype.name}": False for dtype in DataType}
         narrow = {f"NARROW_{name}": name in binding.narrow for name in abi.SMALL_ARRAYS}

@@ -13,9 +13,10 @@ typedef struct {
     scalar scale, shift, bias, mean, variance, running_mean, running_variance;
 } Channel;
 
-INLINE uint statistic_index(const Args *a, uint b, uint c, uint stride) {
-    return b * stride + (a->fold == 1 ? c : c / a->fold);
-}
+/* Granlund and Montgomery's division of a number below 2^31, by constants from the host. */
+INLINE uint divide(uint number, uint magic, uint shift) { return ((uint)((ulong)number * magic >> 32) + number) >> shift; }
+INLINE uint group_of(const Args *a, uint c) { return divide(c, a->fold_magic, a->fold_shift); }
+INLINE uint statistic_index(const Args *a, uint b, uint c, uint stride) { return b * stride + group_of(a, c); }
 #define STATISTIC(b, c) SCRATCH(Statistic, statistics)[statistic_index(a, b, c, a->statistics_stride)]
 
 INLINE Channel load_channel(const Args *a, uint b, uint c) {
@@ -83,16 +84,24 @@ INLINE void load_coefficients(const int phase, const Args *a, uint b, uint c, sc
     find_coefficients(a, load_channel(a, b, c), s, k);
 }
 
+INLINE void increment(GLOBAL ulong *counter) {
+#if PTX /* with no wait for the old value */
+    asm volatile("red.global.add.u64 [%0], 1;" ::"l"(counter));
+#else
+    *counter += 1;
+#endif
+}
+
 INLINE void update_running(const Args *a, Channel ch, Statistic batch) {
     GLOBAL ulong *batches = ARRAY(ulong, running_count);
-    const scalar weight = a->cumulative ? 1 / (scalar)(*batches + 1) : a->new_weight;
+    const scalar weight = a->cumulative ? RECIPROCAL((scalar)(*batches + 1)) : a->new_weight;
     const scalar kept = a->cumulative ? 1 - weight : a->old_weight;
     if (isfinite(batch.first) && isfinite(batch.second) && batch.second >= 0) {
         PUT(running_mean, ch.c, kept * ch.running_mean + weight * batch.first);
         PUT(running_variance, ch.c, kept * ch.running_variance + weight * batch.second);
     }
     /* Under a cumulative average other channels still read the count, and count_batch follows instead. */
-    if (batches && ch.c == 0 && !a->cumulative) *batches += 1;
+    if (batches && ch.c == 0 && !a->cumulative) increment(batches);
 }
 
 #define NO_VALUES (-1) /* as a variance */
@@ -103,7 +112,7 @@ INLINE void write_statistics(const Args *a, Channel ch, Statistic s, count_t cou
     PUT(variance, i, s.second);
     PUT(inv_std, i, inverse_std(a, s.second));
     if (!a->running_mean) return;
-    if (a->unbiased && count > 1) s.second += s.second / (scalar)(count - 1);
+    if (a->unbiased && count > 1) s.second += s.second * RECIPROCAL((scalar)(count - 1));
     if (!count) s.second = NO_VALUES;
     if (a->defers)
         SCRATCH(Statistic, samples)[i] = s;
@@ -138,7 +147,7 @@ INLINE void write_gradients(const Args *a, uint b, uint c, Partial gradients, ui
 
 /* Writes what a resident kernel found for one channel. `defers` leaves sums over samples to a later launch. */
 INLINE void report(const Args *a, Channel ch, Partial own, Statistic s, count_t count) {
-    const bool leads = a->fold == 1 || ch.c % a->fold == 0;
+    const bool leads = group_of(a, ch.c) * a->fold == ch.c;
     if (!BACKWARD) {
         if (leads) write_statistics(a, ch, s, count);
     } else if (a->defers) {

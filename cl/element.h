@@ -82,7 +82,6 @@ INLINE void settle(Sums *s, index_t count) {
 
 /* Gives the fields of a Record. */
 INLINE void close_sums(Sums *s, index_t count, real *field) {
-    if (!BACKWARD) settle(s, count);
     EACH(i, 3) field[i] = s->total[i] + s->recent[i];
     if (BACKWARD) return;
     field[0] = s->pivot;

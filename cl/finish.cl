@@ -36,7 +36,7 @@ typedef struct {
         name##_unit(a, team);                                                                 \
     }
 INLINE Partial team_total(const Args *a, Team team, Partial p) {
-    merge_columns(team.cells, p, team.member, team.column, a->team, a->columns);
+    merge_columns(team.cells, to_record(p), team.member, team.column, a->team, a->columns, false);
     return from_record(team.cells[team.column]);
 }
 #endif
@@ -125,7 +125,7 @@ UNIT_KERNEL(reduce_running)
 KERNEL void count_batch(PARAMETERS) {
     READ_ARGS;
     await_previous_launch();
-    if (LOCAL_ID == 0) *ARRAY(ulong, running_count) += 1;
+    if (LOCAL_ID == 0) increment(ARRAY(ulong, running_count));
 }
 #endif
 

@@ -41,6 +41,7 @@ INLINE Tile staged_tile(const int phase, const Args *a) {
 #include "cpu/kernels.cl"
 #else
 #include "gpu/pack.h"
+#include "gpu/tree.h"
 #include "gpu/sweep.h"
 #include "gpu/meeting.h"
 #include "gpu/kernels.cl"

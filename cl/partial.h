@@ -1,7 +1,7 @@
 /* What the reduce phase knows of some values, and how two such partials merge. */
 
-/* A partial in memory. Forward: the rounded mean, M2 (the sum of squared deviations), and what the rounding
- * left of the mean. Backward: Σdz, Σdz·d and Σd. */
+/* A partial in memory. Forward: a pivot near the mean, M2 (the sum of squared deviations), and the mean less
+ * the pivot. Backward: Σdz, Σdz·d and Σd. */
 typedef struct __attribute__((aligned(WIDE_COUNT ? 8 : 16))) {
     scalar field[3];
     count_t count;
@@ -58,23 +58,3 @@ INLINE Partial merge(Partial p, Partial q) {
     p.count += q.count;
     return p;
 }
-
-#if !CPU
-/* Merges a table of partials, one from each work-item with row < rows, down its columns and in a fixed
- * order. The whole work-group calls this; afterwards cells[column] holds each column's total. */
-INLINE void merge_columns(LOCAL Record *cells, Partial p, uint row, uint column, uint rows, uint columns) {
-    SYNC();
-    ROLLED while (rows > 1) {
-        const uint left = (rows + 3) / 4;
-        if (row >= left && row < rows) cells[row * columns + column] = to_record(p);
-        SYNC();
-        if (row < left) EACH(i, 3) {
-            const uint other = row + (i + 1) * left;
-            if (other < rows) p = merge(p, from_record(cells[other * columns + column]));
-        }
-        rows = left;
-    }
-    if (row == 0) cells[column] = to_record(p);
-    SYNC();
-}
-#endif

@@ -1,5 +1,10 @@
 /* The GPU's kernels over tiles. */
 
+INLINE void warm_inputs(const Args *a, const Walk *w, uint first, uint end) {
+    if (READS_SRC) warm_rows(a, w, a->src, first, end);
+    if (BACKWARD) warm_rows(a, w, a->diff_dst, first, end);
+}
+
 /* One phase as a launch of its own.
  *
  * Split:  a work-group takes one tile: ic_block channels and `block` rows.
@@ -13,15 +18,14 @@ INLINE void sweep_tile(const int phase, const Args *a, LOCAL Commons *commons) {
     await_previous_launch();
     if (NEEDS_COEFFICIENTS(phase)) {
         scalar k[COEFFICIENTS];
-        EACH(u, UNROLL) { /* the first rows travel while the coefficients do */
-            const Spot spot = locate(a, &w, phase == APPLY && REDUCES ? w.steps - 1 - u : u, w.steps);
-            if (spot.valid) warm_cache((BACKWARD ? ARRAY(data_t, diff_dst) : ARRAY(data_t, src)) + spot.at);
-        }
+        /* The first rows travel while the coefficients do. */
+        const uint first = phase == APPLY && REDUCES ? MAX((int)a->steps - UNROLL, 0) : 0;
+        warm_inputs(a, &w, first, first + UNROLL);
         if (LOCAL_ID < tile.channels) load_coefficients(phase, a, tile.b, tile.c + LOCAL_ID, k);
         share_coefficients(tile, &w, k, &state, commons);
     }
     start_reduction(phase, &state);
-    sweep(phase, false, a, &w, 0, w.steps, &state, commons, 0);
+    sweep(phase, false, a, &w, 0, a->steps, &state, commons, 0);
     if (phase == APPLY) return;
     merge_tile(a, tile, &w, &state, commons);
     if (LOCAL_ID < tile.channels) store_partial(a, tile.b, tile.part, tile.c + LOCAL_ID, commons->u.cells[LOCAL_ID]);
@@ -35,6 +39,18 @@ INLINE void sweep_tile(const int phase, const Args *a, LOCAL Commons *commons) {
     }
 
 #if RESIDENT
+/* Slabs that start together reach their meetings together, and memory idles. So half of the first wave
+ * starts late, and from then on one half moves data while the other merges. */
+INLINE void stagger(const Args *a, uint slab) {
+#if PTX
+    if (slab - a->first_late_slab >= a->late_slabs) return;
+    uint start, now;
+    asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(start));
+    do asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now));
+    while (now - start < a->late_ns);
+#endif
+}
+
 typedef struct {
     Hold hold;
     Commons commons;
@@ -55,34 +71,42 @@ KERNEL void norm_resident(PARAMETERS) {
     const uint slab = GROUP_ID / a->parts, t = LOCAL_ID;
     const Tile tile = tile_of(a, slab, GROUP_ID - slab * a->parts);
     Walk w = walk_of(a, tile);
-    uint kept = MIN(w.steps, KEEP), part = tile.part;
+    uint kept = MIN(a->steps, KEEP), part = tile.part;
+    const uint c = tile.c + MIN(t, tile.channels - 1);
+    Channel ch;
     State state;
     Statistic s = {0, 0};
-    Record own = to_record(no_values());
+    Record own;
     scalar k[COEFFICIENTS];
     bool stood_in = false;
 #if SHARES_SLABS
-    Meeting meeting = {ARRAY(uint4, mailbox) + slab * (a->parts + 1) * a->ic_block, part, tile.channels, a->patience};
+    Meeting meeting = {ARRAY(uint4, mailbox) + a->first_letter + slab * (a->parts + 1) * a->ic_block, part, tile.channels, a->patience};
     uint duty = a->duty_width == a->ic_block ? 0 : part;
     if (t == 0) commons->missing = 0;
 #endif
     await_previous_launch();
-    const Channel ch = load_channel(a, tile.b, tile.c + MIN(t, tile.channels - 1));
+    stagger(a, slab);
 
     ROLLED for (;;) {
+        if (BACKWARD) ch = load_channel(a, tile.b, c);
         hold_rows(a, &w, kept, &memory->hold);
         if (BACKWARD) {
             find_coefficients(a, ch, s, k);
             share_coefficients(tile, &w, k, &state, commons);
         }
         start_reduction(CALC_STATS, &state);
-        sweep(CALC_STATS, false, a, &w, kept, w.steps, &state, commons, 0);
+#if X_ORDER
+        sweep(CALC_STATS, false, a, &w, kept, a->steps, &state, commons, 0);
         sweep(CALC_STATS, true, a, &w, 0, kept, &state, commons, &memory->hold);
-        if (!BACKWARD && RESIDUAL && kept == w.steps) ROLLED for (uint step = 0; step < kept; step++) {
-            const Spot spot = locate(a, &w, step, kept);
-            if (spot.valid) warm_cache(ARRAY(data_t, residual) + spot.at);
-        }
+#else
+        warm_inputs(a, &w, kept, kept + X_WARM);
+        sweep(CALC_STATS, true, a, &w, 0, kept, &state, commons, &memory->hold);
+        sweep(CALC_STATS, false, a, &w, kept, a->steps, &state, commons, 0);
+#endif
+        if (!BACKWARD && RESIDUAL && kept == a->steps) warm_rows(a, &w, a->residual, 0, kept);
+        ch = load_channel(a, tile.b, c); /* not kept from before, as the sweeps need every register */
         merge_tile(a, tile, &w, &state, commons);
+        own = to_record(no_values());
 #if SHARES_SLABS
         if (a->parts > 1) {
             post_part(a, &meeting, part, commons);
@@ -100,16 +124,28 @@ KERNEL void norm_resident(PARAMETERS) {
 
     Partial total = weigh(from_record(own), ch);
     if (COMPUTES_STATS && a->fold > 1) {
-        const uint group = t / a->fold, row = t < tile.channels ? t - group * a->fold : WG;
-        merge_columns(commons->u.cells, total, row, group, a->fold, a->ic_block / a->fold);
+        const uint group = group_of(a, t), row = t < tile.channels ? t - group * a->fold : WG;
+        merge_columns(commons->u.cells, to_record(total), row, group, a->fold, a->ic_block / a->fold, true);
         if (t < tile.channels) total = from_record(commons->u.cells[group]);
     }
     s = conclude(total);
     find_coefficients(a, ch, s, k);
     share_coefficients(tile, &w, k, &state, commons);
-    if (tile.part == a->parts - 1 && t < tile.channels) report(a, ch, from_record(own), s, total.count);
+    const bool reports = tile.part == a->parts - 1 && t < tile.channels;
+#if SHARES_SLABS && BACKWARD
+    uint ticket = NONE;
+    if (reports && a->first_share) {
+        const Partial gradients = parameter_gradients(a, ch, from_record(own), s);
+        ticket = post_share(a, ch, gradients);
+        write_gradients(a, ch.b, c, gradients, PER_SAMPLE);
+    } else
+#endif
+        if (reports) report(a, ch, from_record(own), s, total.count);
 
-    sweep(APPLY, false, a, &w, kept, w.steps, &state, commons, 0);
+    sweep(APPLY, false, a, &w, kept, a->steps, &state, commons, 0);
     sweep(APPLY, true, a, &w, 0, kept, &state, commons, &memory->hold);
+#if SHARES_SLABS && BACKWARD
+    if (ticket == a->batch - 1) write_gradients(a, 0, c, sum_shares(a, c), SHARED);
+#endif
 }
 #endif

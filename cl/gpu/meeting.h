@@ -50,11 +50,10 @@ INLINE Record open_letter(uint4 letter, count_t count) {
     return r;
 }
 
-/* A letter has no room for its count, which without a mask follows from the part. */
-INLINE index_t values_before(const Args *a, index_t row) {
-    if (!ALONG || !WORKSPACE) return row * (ALONG ? VECT : 1);
-    const index_t line = line_of(a, row), column = (row - line * (index_t)a->period) * VECT;
-    return line * (index_t)a->inner + MIN(column, (index_t)a->inner);
+/* A letter has no room for its count, which follows from the part where no line is masked or padded. */
+INLINE count_t part_count(const Args *a, uint part) {
+    const int last = (int)a->last_rows - (int)(part * a->height);
+    return ((index_t)(a->steps - 1) * a->height + MAX(0, MIN(last, (int)a->height))) * (ALONG ? VECT : 1);
 }
 
 typedef struct {
@@ -109,13 +108,12 @@ INLINE uint gather(const Args *a, Meeting *m, uint duty, LOCAL Commons *commons)
     } while (wish && polls++ < m->patience);
     const uint missing = agree(m, wish, commons);
     if (missing != NONE) return missing;
-    Partial p = no_values();
+    Few few = start_few(open_letter(letters[0], part_count(a, row)));
     EACH(i, LETTERS) {
         const uint part = row + i * rows;
-        const index_t count = values_before(a, part_end(a, part)) - values_before(a, part * (index_t)a->block);
-        if (part < parts) p = merge(p, from_record(open_letter(letters[i], count)));
+        if (i && part < parts) take(&few, open_letter(letters[i], part_count(a, part)), true);
     }
-    merge_columns(commons->u.cells, p, row, column, rows, width);
+    merge_columns(commons->u.cells, close_few(few), row, column, rows, width, true);
     return NONE;
 }
 
@@ -143,5 +141,38 @@ INLINE uint meet(const Args *a, Meeting *m, uint *duty, Record *total, LOCAL Com
         *duty = agree(m, wish, commons);
         if (*duty == NONE) return NONE;
     }
+}
+
+/* Parameter gradients are summed over a few samples with no second launch and no wait for other work: each
+ * sample posts its share of a channel and then draws a ticket, and the last to draw finds them all posted.
+ * The tickets lie at the start of the mailbox, and the last draw returns a counter to 0. */
+INLINE GLOBAL uint4 *share_letter(const Args *a, uint b, uint c) {
+    return ARRAY(uint4, mailbox) + a->first_share + b * a->ic + c;
+}
+
+INLINE uint post_share(const Args *a, Channel ch, Partial gradients) {
+    GLOBAL uint *counter = ARRAY(uint, mailbox) + ch.c;
+    post_letter(a, share_letter(a, ch.b, ch.c), to_record(gradients));
+#if PTX
+    uint ticket;
+    asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;" : "=r"(ticket) : "l"(counter), "r"(a->batch - 1) : "memory");
+#else
+    const uint ticket = atomic_inc(counter);
+    if (ticket == a->batch - 1) atomic_xchg(counter, 0);
+#endif
+    return ticket;
+}
+
+INLINE Partial sum_shares(const Args *a, uint c) {
+    Partial total = no_values();
+    ROLLED for (uint first = 0; first < a->batch; first += LETTERS) {
+        uint4 letters[LETTERS];
+        EACH(i, LETTERS) letters[i] = read_letter(share_letter(a, MIN(first + i, a->batch - 1), c));
+        EACH(i, LETTERS) if (first + i < a->batch) {
+            while (letters[i].w != (uint)a->tag) letters[i] = read_letter(share_letter(a, first + i, c));
+            total = merge(total, from_record(open_letter(letters[i], 1)));
+        }
+    }
+    return total;
 }
 #endif

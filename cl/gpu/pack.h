@@ -33,14 +33,14 @@ INLINE void unpack(pack_t raw, scalar *x) {
 #endif
 }
 
-/* `last` marks a read that nothing repeats, so that the cache gives up its line first. */
-INLINE pack_t load_pack(GLOBAL const data_t *from, const bool last) {
+/* `last` marks an access that nothing repeats soon, so that the cache gives up its line first. */
+INLINE pack_t load_pack(GLOBAL const data_t *from, bool last) {
     Pack pack;
 #if !ALIGNED
     EACH(v, VECT) pack.element[v] = from[v];
 #else
 #if PTX && PACK_BYTES == 16
-    if (last && (HINTS & 1))
+    if (last)
         asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
                      : "=r"(pack.raw.x), "=r"(pack.raw.y), "=r"(pack.raw.z), "=r"(pack.raw.w)
                      : "l"(from));
@@ -51,7 +51,7 @@ INLINE pack_t load_pack(GLOBAL const data_t *from, const bool last) {
     return pack.raw;
 }
 
-INLINE void store_pack(GLOBAL data_t *to, const scalar *x) {
+INLINE void store_pack(GLOBAL data_t *to, const scalar *x, bool last) {
     Pack pack;
 #if DT_BF16 && VECT > 1 && PTX >= 80
     EACH(i, VECT / 2) asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pack.word[i]) : "f"(x[2 * i + 1]), "f"(x[2 * i]));
@@ -62,11 +62,14 @@ INLINE void store_pack(GLOBAL data_t *to, const scalar *x) {
 #endif
 #if !ALIGNED
     EACH(v, VECT) to[v] = pack.element[v];
-#elif PTX && PACK_BYTES == 16 && (HINTS & 8)
-    asm volatile("st.global.cs.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(pack.raw.x), "r"(pack.raw.y),
-                 "r"(pack.raw.z), "r"(pack.raw.w), "l"(to));
 #else
-    *(GLOBAL pack_t *)to = pack.raw;
+#if PTX && PACK_BYTES == 16
+    if (last)
+        asm volatile("st.global.cs.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(pack.raw.x), "r"(pack.raw.y),
+                     "r"(pack.raw.z), "r"(pack.raw.w), "l"(to));
+    else
+#endif
+        *(GLOBAL pack_t *)to = pack.raw;
 #endif
 }
 
@@ -80,13 +83,11 @@ INLINE void fetch(LOCAL pack_t *to, GLOBAL const data_t *from) {
 #else
     const uint address = (uint)(size_t)to;
 #endif
-#if PACK_BYTES == 16 && (HINTS & 2)
+#if PACK_BYTES == 16
     asm volatile("{.reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
                  "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, p;}" ::"r"(address),
                  "l"(from)
                  : "memory");
-#elif PACK_BYTES == 16
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
 #else
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(PACK_BYTES) : "memory");
 #endif
@@ -96,7 +97,7 @@ INLINE void fetch(LOCAL pack_t *to, GLOBAL const data_t *from) {
 #endif
 
 INLINE void warm_cache(GLOBAL const data_t *at) {
-#if PTX && (HINTS & 4)
+#if PTX
     asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
 #endif
 }

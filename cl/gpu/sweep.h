@@ -1,4 +1,5 @@
-/* The GPU traversal. A work-item walks one column of packs, `height` rows apart.
+/* The GPU traversal. A work-item walks one column of packs. The parts of a slab take turns at stripes of
+ * `height` rows, so that together they move through memory in order, as a copy does.
  *
  * Across channels (inner == 1): a pack is VECT channels of one position, and neighbouring work-items take
  *     neighbouring channels.
@@ -25,34 +26,35 @@ typedef struct {
     pack_t packs[READS_SRC + BACKWARD][KEEP][WG];
     uchar bits[BACKWARD && WORKSPACE ? KEEP * WG : 16];
 } Hold;
+#define HELD_SRC(step) hold->packs[0][step][LOCAL_ID]
+#define HELD_DIFF_DST(step) hold->packs[BACKWARD && READS_SRC][step][LOCAL_ID]
+#define HELD_BITS(step) hold->bits[(step) * WG + LOCAL_ID]
 
 /* A work-item's place in its tile. */
 typedef struct {
-    uint x, y;         /* its first channel in the tile, and its first row */
-    index_t line, c;   /* the sample's first line, and its first channel in the view */
-    index_t row, end;  /* an idle work-item has end == 0 */
-    uint steps;        /* the same for the whole work-group */
+    uint x, y;       /* its first channel in the tile, and its row in a stripe */
+    index_t line, c; /* the sample's first line, and its first channel in the view */
+    index_t row;     /* at step 0 */
+    uint steps;      /* a->steps, or one fewer at the ragged end, or 0 if it is idle */
 } Walk;
-
-INLINE index_t part_end(const Args *a, uint part) {
-    return MIN((index_t)a->rows, (part + 1) * (index_t)a->block);
-}
 
 INLINE Walk walk_of(const Args *a, Tile tile) {
     const uint slow = LOCAL_ID / a->lanes, fast = LOCAL_ID - slow * a->lanes;
-    const index_t first = tile.part * (index_t)a->block, end = part_end(a, tile.part);
     Walk w;
     w.x = ALONG ? slow : fast * VECT, w.y = ALONG ? fast : slow;
     w.line = tile.b * (index_t)a->outer, w.c = tile.c + w.x;
-    w.row = first + w.y;
-    w.end = w.x < tile.channels && w.y < a->height ? end : 0;
-    w.steps = a->steps;
+    w.row = (index_t)tile.part * a->height + w.y;
+    w.steps = a->steps - (w.row >= (index_t)a->last_rows);
+    if (w.x >= tile.channels || w.y >= a->height) w.steps = 0;
     return w;
 }
 
-/* The line that a row of a channel lies in, by Granlund and Montgomery's division for rows below 2^31. */
+/* Whether a channel's first work-item has the most values. */
+#define ORDERED (!MASKED && !(ALONG && WORKSPACE && VECT < 8))
+
+/* The line that a row of a channel lies in. */
 INLINE index_t line_of(const Args *a, index_t row) {
-    return WIDE ? row / a->period : (mul_hi((uint)row, a->period_magic) + (uint)row) >> a->period_shift;
+    return WIDE ? row / a->period : divide(row, a->period_magic, a->period_shift);
 }
 
 typedef struct {
@@ -62,12 +64,12 @@ typedef struct {
 } Spot;
 
 INLINE Spot locate(const Args *a, const Walk *w, uint step, uint steps) {
-    const index_t row = w->row + (index_t)step * a->height, length = ALONG ? a->inner : a->ic;
+    const index_t row = w->row + step * ((index_t)a->parts * a->height), length = ALONG ? a->inner : a->ic;
     const index_t outer = ALONG ? line_of(a, row) : row;
     const index_t column = ALONG ? (row - outer * (index_t)a->period) * VECT : w->c;
     const index_t line = ALONG ? (w->line + outer) * a->ic + w->c : w->line + outer;
     Spot spot;
-    spot.valid = step < steps && row < w->end && (!(ALONG && WORKSPACE) || column < length);
+    spot.valid = step < MIN(steps, w->steps) && (!(ALONG && WORKSPACE) || column < length);
     spot.at = line * length + column;
     spot.position = ALONG ? (w->line + outer) * length + column : line;
     spot.byte = VECT == 8 ? spot.at / 8 : line * ((length + 7) / 8) + column / 8;
@@ -89,18 +91,19 @@ typedef struct {
 } Row;
 
 INLINE void load_row(const int phase, const bool held, const Args *a, Spot spot, Row *row) {
-    if (!held && READS_SRC) row->src = load_pack(ARRAY(data_t, src) + spot.at, phase == APPLY);
-    if (!held && BACKWARD) row->diff_dst = load_pack(ARRAY(data_t, diff_dst) + spot.at, phase == APPLY);
+    const bool last = phase == APPLY && a->bypass;
+    if (!held && READS_SRC) row->src = load_pack(ARRAY(data_t, src) + spot.at, last);
+    if (!held && BACKWARD) row->diff_dst = load_pack(ARRAY(data_t, diff_dst) + spot.at, last);
     if (!held && BACKWARD && WORKSPACE) row->on = ARRAY(uchar, workspace)[spot.byte];
-    if (READS_RESIDUAL(phase)) row->residual = load_pack(ARRAY(data_t, residual) + spot.at, phase == APPLY);
+    if (READS_RESIDUAL(phase)) row->residual = load_pack(ARRAY(data_t, residual) + spot.at, last);
     row->live = 0;
     if (MASKED) EACH(v, VECT / OWNED) row->live |= (ARRAY(uchar, mask)[spot.position + v] != 0) << v;
 }
 
 INLINE void load_held(LOCAL const Hold *hold, uint step, Row *row) {
-    if (READS_SRC) row->src = hold->packs[0][step][LOCAL_ID];
-    if (BACKWARD) row->diff_dst = hold->packs[BACKWARD && READS_SRC][step][LOCAL_ID];
-    if (BACKWARD && WORKSPACE) row->on = hold->bits[step * WG + LOCAL_ID];
+    if (READS_SRC) row->src = HELD_SRC(step);
+    if (BACKWARD) row->diff_dst = HELD_DIFF_DST(step);
+    if (BACKWARD && WORKSPACE) row->on = HELD_BITS(step);
 }
 
 /* Adds a row to the sums, or writes its output. Returns ReLU's bits. */
@@ -131,8 +134,8 @@ INLINE uint visit(const int phase, const Args *a, State *state, Spot spot, const
         }
         if (phase != APPLY && (ALONG || v == VECT - 1)) state->count += live;
     }
-    if (phase == APPLY) store_pack((BACKWARD ? ARRAY(data_t, diff_src) : ARRAY(data_t, dst)) + spot.at, x);
-    if (phase == APPLY && BACKWARD && RESIDUAL) store_pack(ARRAY(data_t, diff_residual) + spot.at, dy);
+    if (phase == APPLY) store_pack((BACKWARD ? ARRAY(data_t, diff_src) : ARRAY(data_t, dst)) + spot.at, x, a->bypass);
+    if (phase == APPLY && BACKWARD && RESIDUAL) store_pack(ARRAY(data_t, diff_residual) + spot.at, dy, a->bypass);
     return on << spot.bit;
 }
 
@@ -145,11 +148,7 @@ INLINE void settle_if_due(State *state) {
 /* Gives the first work-item of each workspace byte the bits of its neighbours, for four rows at once. */
 INLINE uint join_bits(LOCAL Commons *commons, uint bits) {
 #if PTX
-    UNROLLED for (int distance = 1; distance < 8 / VECT; distance *= 2) {
-        uint other;
-        asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(bits), "r"(distance));
-        bits |= other;
-    }
+    EACH(i, 3) if (VECT << i < 8) bits |= from_lane_xor(bits, 1 << i);
 #elif VECT < 8
     SYNC();
     commons->words[LOCAL_ID] = bits;
@@ -166,7 +165,7 @@ INLINE uint join_bits(LOCAL Commons *commons, uint bits) {
  * first is used. Rows that are not held are applied in reverse: the last reduced are still in the cache. */
 INLINE void sweep(const int phase, const bool held, const Args *a, const Walk *w, uint first, uint end,
                   State *state, LOCAL Commons *commons, LOCAL const Hold *hold) {
-    const int depth = held && !READS_RESIDUAL(phase) && !MASKED ? MIN(HELD_UNROLL, UNROLL) : UNROLL;
+    const int depth = held && !READS_RESIDUAL(phase) && !MASKED ? MIN(VECT > 2 ? 2 : 4, UNROLL) : UNROLL;
     const bool reverse = phase == APPLY && REDUCES && !held;
     ROLLED for (uint round = first; round < end; round += depth) {
         Spot spots[UNROLL];
@@ -174,7 +173,7 @@ INLINE void sweep(const int phase, const bool held, const Args *a, const Walk *w
         uint bits[(UNROLL + 3) / 4];
         EACH(u, UNROLL) if (u < depth) {
             const uint step = reverse ? end - 1 - (round + u - first) : round + u;
-            spots[u] = locate(a, w, step, round + u < end ? end : 0);
+            spots[u] = locate(a, w, step, !reverse || round + u < end ? end : 0);
             if (spots[u].valid) load_row(phase, held, a, spots[u], rows + u);
         }
         EACH(u, UNROLL) if (u < depth) {
@@ -202,31 +201,44 @@ INLINE void sweep(const int phase, const bool held, const Args *a, const Walk *w
 /* Starts to bring a work-item's first `kept` rows on chip. */
 INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold) {
 #if FETCHES
+    /* ReLU's bits are asked for first, since loads come back in order and nothing can start without them. */
+    uint on[KEEP];
+    if (BACKWARD && WORKSPACE) EACH(step, KEEP) {
+        const Spot spot = locate(a, w, step, kept);
+        on[step] = spot.valid ? ARRAY(uchar, workspace)[spot.byte] : 0;
+    }
     ROLLED for (uint batch = 0; batch < FETCH_BATCHES; batch++) {
         if (batch * FETCH_BATCH < kept) EACH(u, FETCH_BATCH) {
             const uint step = batch * FETCH_BATCH + u;
             const Spot spot = locate(a, w, step, kept);
-            if (spot.valid && READS_SRC) fetch(&hold->packs[0][step][LOCAL_ID], ARRAY(data_t, src) + spot.at);
-            if (spot.valid && BACKWARD)
-                fetch(&hold->packs[BACKWARD && READS_SRC][step][LOCAL_ID], ARRAY(data_t, diff_dst) + spot.at);
+            if (spot.valid && READS_SRC) fetch(&HELD_SRC(step), ARRAY(data_t, src) + spot.at);
+            if (spot.valid && BACKWARD) fetch(&HELD_DIFF_DST(step), ARRAY(data_t, diff_dst) + spot.at);
         }
         close_batch();
     }
-#endif
-#define STAGED_ROWS MIN(KEEP, FETCHES || PACK_BYTES < 8 ? 12 : 4) /* that pass through registers at once */
-    if (!FETCHES || (BACKWARD && WORKSPACE)) ROLLED for (uint round = 0; round < kept; round += STAGED_ROWS) {
-        Row rows[STAGED_ROWS];
-        EACH(u, STAGED_ROWS) {
+    if (BACKWARD && WORKSPACE) EACH(step, KEEP) HELD_BITS(step) = on[step];
+#else
+#define IN_REGISTERS MIN(KEEP, PACK_BYTES < 8 ? 8 : 4)
+    ROLLED for (uint round = 0; round < kept; round += IN_REGISTERS) {
+        Row rows[IN_REGISTERS];
+        EACH(u, IN_REGISTERS) {
             const Spot spot = locate(a, w, round + u, kept);
-            if (spot.valid && FETCHES) rows[u].on = ARRAY(uchar, workspace)[spot.byte];
-            if (spot.valid && !FETCHES) load_row(CALC_STATS, false, a, spot, rows + u);
+            if (spot.valid) load_row(CALC_STATS, false, a, spot, rows + u);
         }
-        EACH(u, STAGED_ROWS) if (locate(a, w, round + u, kept).valid) {
-            const uint step = round + u;
-            if (!FETCHES && READS_SRC) hold->packs[0][step][LOCAL_ID] = rows[u].src;
-            if (!FETCHES && BACKWARD) hold->packs[BACKWARD && READS_SRC][step][LOCAL_ID] = rows[u].diff_dst;
-            if (BACKWARD && WORKSPACE) hold->bits[step * WG + LOCAL_ID] = rows[u].on;
+        EACH(u, IN_REGISTERS) if (locate(a, w, round + u, kept).valid) {
+            if (READS_SRC) HELD_SRC(round + u) = rows[u].src;
+            if (BACKWARD) HELD_DIFF_DST(round + u) = rows[u].diff_dst;
+            if (BACKWARD && WORKSPACE) HELD_BITS(round + u) = rows[u].on;
         }
+    }
+#endif
+}
+
+/* Sends some rows of a tensor on their way to the cache. */
+INLINE void warm_rows(const Args *a, const Walk *w, ulong tensor, uint first, uint end) {
+    if (PTX) ROLLED for (uint step = first; step < MIN(end, w->steps); step++) {
+        const Spot spot = locate(a, w, step, end);
+        if (spot.valid) warm_cache((GLOBAL const data_t *)tensor + spot.at);
     }
 }
 
@@ -235,7 +247,7 @@ INLINE void share_coefficients(Tile tile, const Walk *w, const scalar *k, State 
     SYNC();
     if (LOCAL_ID < tile.channels) EACH(j, COEFFICIENTS) commons->u.coefficients[j][LOCAL_ID] = k[j];
     SYNC();
-    const uint x = w->end ? w->x / OWNED : 0;
+    const uint x = w->steps ? w->x / OWNED : 0;
     EACH(j, COEFFICIENTS) EACH(i, OWNED) state->k[i][j] = commons->u.coefficients[j][x * OWNED + i];
 }
 
@@ -245,26 +257,36 @@ INLINE void start_reduction(const int phase, State *state) {
     state->count = 0, state->due = next_settling(0, 1);
 }
 
+INLINE Record field_record(LOCAL const Commons *commons, uint at) {
+    Record r = {{0, 0, 0}, commons->words[at / OWNED]};
+    EACH(j, FIELDS) r.field[j] = commons->u.fields[j][at];
+    return r;
+}
+
 /* Merges the work-items' sums, so that cells[i] is the partial of the tile's channel i. */
 INLINE void merge_tile(const Args *a, Tile tile, const Walk *w, State *state, LOCAL Commons *commons) {
     Record own[OWNED];
     EACH(i, OWNED) close_sums(state->sums + i, state->count, own[i].field), own[i].count = state->count;
 #if OWNED == 1
     const uint columns = ALONG ? a->ic_block : a->lanes;
-    merge_columns(commons->u.cells, from_record(own[0]), w->x < columns ? w->y : WG, w->x, a->height, columns);
+    uint row = w->x < columns ? w->y : WG, rows = a->height;
+#if MERGES_WARPS && ALONG && (ORDERED || BACKWARD)
+    if (rows % WARP == 0) own[0] = merge_warp(own[0]), row = row % WARP || row == WG ? WG : row / WARP, rows /= WARP;
+#endif
+    merge_columns(commons->u.cells, own[0], row, w->x, rows, columns, ORDERED);
 #else
-    /* First each work-item takes one channel from up to VECT rows. */
+    /* First each work-item takes one channel from about VECT rows. */
     SYNC();
     EACH(j, FIELDS) EACH(i, VECT) commons->u.fields[j][LOCAL_ID * VECT + i] = own[i].field[j];
     commons->words[LOCAL_ID] = state->count;
     SYNC();
-    const uint width = a->lanes * VECT, slice = LOCAL_ID / width, column = LOCAL_ID - slice * width;
-    Partial p = no_values();
-    if (slice < a->slices) _Pragma("unroll 4") for (uint y = slice; y < a->height; y += a->slices) {
-        Record r = {{0, 0, 0}, commons->words[y * a->lanes + column / VECT]};
-        EACH(j, FIELDS) r.field[j] = commons->u.fields[j][y * width + column];
-        p = merge(p, from_record(r));
+    const uint width = a->lanes * VECT, slice = w->y / VECT, column = LOCAL_ID - slice * width;
+    Few few = start_few(to_record(no_values()));
+    if (slice < a->slices) {
+        few = start_few(field_record(commons, LOCAL_ID));
+        _Pragma("unroll 4") for (uint at = LOCAL_ID + a->slices * width; at < a->height * width; at += a->slices * width)
+            take(&few, field_record(commons, at), ORDERED);
     }
-    merge_columns(commons->u.cells, p, slice, column, a->slices, width);
+    merge_columns(commons->u.cells, close_few(few), slice, column, a->slices, width, ORDERED);
 #endif
 }

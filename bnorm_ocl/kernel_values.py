@@ -1,6 +1,5 @@
 """The values of the kernels' arguments that stay the same from call to call."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -97,6 +96,6 @@ def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
     if variant.resident and late and stage.groups > hardware.compute_units:
         early = min(stage.groups, capacity) // tiling.parts - late
         held_bytes = min(tiling.steps, variant.keep) * variant.row_bytes * tiling.parts * early
-        late_ns = int(float(os.environ.get("X_STAG", 1.2)) * held_bytes / hardware.dram_gbps)
+        late_ns = int(held_bytes / hardware.dram_gbps)
         values |= {"first_late_slab": early, "late_slabs": late, "late_ns": late_ns}
     return values

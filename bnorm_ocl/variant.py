@@ -1,6 +1,5 @@
 """The compile-time half of a plan: all that forces a build. No size is among it."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -142,8 +141,6 @@ class Variant:
             "SHARES_SLABS": self.resident and self.shares_slabs,
             "MAX_IC_BLOCK": CPU_MAX_IC_BLOCK[view.along],
             "ALIGNED": binding.aligned or self.cpu or self.vect == 1,
-            "X_ORDER": int(os.environ.get("X_ORDER", 0)),
-            "X_WARM": int(os.environ.get("X_WARM", 4)),
         }
         unset = {f"DT_{dtype.name}": False for dtype in DataType}
         narrow = {f"NARROW_{name}": name in binding.narrow for name in abi.SMALL_ARRAYS}

@@ -28,6 +28,7 @@ typedef unsigned long long ulong;
 #define SYNC() __syncthreads()
 #define as_float __uint_as_float
 #define as_uint __float_as_uint
+#define mul_hi __umulhi
 #define atomic_add atomicAdd
 #define atomic_max atomicMax
 #else

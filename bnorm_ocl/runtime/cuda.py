@@ -167,9 +167,7 @@ class CudaRuntime(Runtime):
         configuration.gridDimX, configuration.gridDimY, configuration.gridDimZ = groups, 1, 1
         configuration.blockDimX, configuration.blockDimY, configuration.blockDimZ = size, 1, 1
         configuration.sharedMemBytes, configuration.hStream = local_bytes, stream
-        if self.facts.ptx >= 90 and not os.environ.get(
-            "X_NO_PDL"
-        ):  # the kernels wait for the launch before them; see await_previous_launch
+        if self.facts.ptx >= 90:  # the kernels wait for the launch before them; see await_previous_launch
             overlap = driver.CUlaunchAttribute()
             overlap.id = driver.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
             overlap.value.programmaticStreamSerializationAllowed = 1

@@ -26,6 +26,8 @@ from bnorm_ocl.runtime.base import (
 )
 from bnorm_ocl.runtime.source import assemble
 
+_LEAST_LEAD_S = 2e-4
+_MOST_DELAY_ROUNDS = 1 << 24  # a fraction of a second, far inside any watchdog
 _opened_in: int | None = None  # the process that loaded the drivers
 
 
@@ -98,6 +100,7 @@ def device_errors(doing: str) -> Iterator[None]:
 
 class OpenCLRuntime(Runtime):
     name = "opencl"
+    _delay_rounds = 1 << 16
 
     def __init__(self, device: cl.Device | cl.CommandQueue) -> None:
         """Opens a device, or adopts a queue, and proves it with a small kernel."""
@@ -198,9 +201,10 @@ class OpenCLRuntime(Runtime):
     def time_us(self, queue: Any, work: Callable[[], object], repeats: int = 5) -> float:
         work()
         self.finish(queue)
-        return statistics.median(self._time_once_us(queue, work) for _ in range(repeats))
+        once = self._time_at_gate_us if self.facts.kind == "cpu" else self._time_after_delay_us
+        return statistics.median(once(queue, work) for _ in range(repeats))
 
-    def _time_once_us(self, queue: cl.CommandQueue, work: Callable[[], object]) -> float:
+    def _time_at_gate_us(self, queue: cl.CommandQueue, work: Callable[[], object]) -> float:
         """Holds the queue at a gate while the host fills it."""
         gate = cl.UserEvent(self.context)
         cl.enqueue_barrier(queue, [gate])
@@ -211,6 +215,26 @@ class OpenCLRuntime(Runtime):
             gate.set_status(cl.command_execution_status.COMPLETE)
             self.finish(queue)
         return (time.perf_counter() - start) * 1e6
+
+    def _time_after_delay_us(self, queue: cl.CommandQueue, work: Callable[[], object]) -> float:
+        """Keeps the device busy while the host fills the queue. Behind a gate, a GPU's driver would submit
+        nothing until it opened. The host learns of the delay's end and of the work's with the same lag."""
+        delay, sink = self.kernel(assemble("probe.cl", {}), "delay"), self.allocate(8)[0]
+        rounds = self._delay_rounds
+        while True:
+            with self.lock:
+                busy = self.enqueue(queue, [Launch(delay, 1, 1, 0, b"")], [sink], np.uint64(rounds).tobytes())
+            queue.flush()
+            work()
+            queue.flush()
+            enqueued = time.perf_counter()
+            busy.wait()
+            start = time.perf_counter()
+            self.finish(queue)
+            if start - enqueued > _LEAST_LEAD_S or rounds >= _MOST_DELAY_ROUNDS:
+                self._delay_rounds = rounds * 7 // 8 + 1
+                return (time.perf_counter() - start) * 1e6
+            rounds *= 2
 
 
 def _is_in_order(queue: cl.CommandQueue) -> bool:

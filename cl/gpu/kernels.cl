@@ -1,10 +1,5 @@
 /* The GPU's kernels over tiles. */
 
-INLINE void warm_inputs(const Args *a, const Walk *w, uint first, uint end) {
-    if (READS_SRC) warm_rows(a, w, a->src, first, end);
-    if (BACKWARD) warm_rows(a, w, a->diff_dst, first, end);
-}
-
 /* One phase as a launch of its own.
  *
  * Split:  a work-group takes one tile: ic_block channels and `block` rows.
@@ -20,7 +15,8 @@ INLINE void sweep_tile(const int phase, const Args *a, LOCAL Commons *commons) {
         scalar k[COEFFICIENTS];
         /* The first rows travel while the coefficients do. */
         const uint first = phase == APPLY && REDUCES ? MAX((int)a->steps - UNROLL, 0) : 0;
-        warm_inputs(a, &w, first, first + UNROLL);
+        if (READS_SRC) warm_rows(a, &w, a->src, first, first + UNROLL);
+        if (BACKWARD) warm_rows(a, &w, a->diff_dst, first, first + UNROLL);
         if (LOCAL_ID < tile.channels) load_coefficients(phase, a, tile.b, tile.c + LOCAL_ID, k);
         share_coefficients(tile, &w, k, &state, commons);
     }
@@ -88,23 +84,17 @@ KERNEL void norm_resident(PARAMETERS) {
     stagger(a, slab);
 
     ROLLED for (;;) {
-        if (BACKWARD) ch = load_channel(a, tile.b, c);
+        ch = load_channel(a, tile.b, c);
         hold_rows(a, &w, kept, &memory->hold);
         if (BACKWARD) {
             find_coefficients(a, ch, s, k);
             share_coefficients(tile, &w, k, &state, commons);
         }
         start_reduction(CALC_STATS, &state);
-#if X_ORDER
-        sweep(CALC_STATS, false, a, &w, kept, a->steps, &state, commons, 0);
-        sweep(CALC_STATS, true, a, &w, 0, kept, &state, commons, &memory->hold);
-#else
-        warm_inputs(a, &w, kept, kept + X_WARM);
         sweep(CALC_STATS, true, a, &w, 0, kept, &state, commons, &memory->hold);
         sweep(CALC_STATS, false, a, &w, kept, a->steps, &state, commons, 0);
-#endif
         if (!BACKWARD && RESIDUAL && kept == a->steps) warm_rows(a, &w, a->residual, 0, kept);
-        ch = load_channel(a, tile.b, c); /* not kept from before, as the sweeps need every register */
+        if (BACKWARD) ch = load_channel(a, tile.b, c); /* again, as its sweeps need every register */
         merge_tile(a, tile, &w, &state, commons);
         own = to_record(no_values());
 #if SHARES_SLABS

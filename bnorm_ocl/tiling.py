@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from bnorm_ocl.variant import Variant
+from bnorm_ocl.variant import LETTERS, Variant
 from bnorm_ocl.view import ceil_div, round_up
 
-LETTERS = 4  # that a work-item gathers in a meeting
 LETTER_BYTES = 16
 _TICKETS = 4096
 _MOST_SHARES = 16  # one work-item sums them, so for more a launch is quicker

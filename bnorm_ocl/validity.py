@@ -6,8 +6,8 @@ from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import Conf
 from bnorm_ocl.runtime.base import Lane
 from bnorm_ocl.stages import variant_of
-from bnorm_ocl.tiling import LETTERS, duty_width, mailbox, tile
-from bnorm_ocl.variant import CPU_MAX_IC_BLOCK, Variant
+from bnorm_ocl.tiling import duty_width, mailbox, tile
+from bnorm_ocl.variant import CPU_MAX_IC_BLOCK, LETTERS, Variant
 from bnorm_ocl.view import Lowered, ceil_div
 
 UNROLLS = (1, 2, 4, 8, 16)
@@ -36,7 +36,9 @@ def ic_block_limits(variant: Variant) -> tuple[int, int]:
     lowered, view = variant.lowered, variant.lowered.view
     unit = view.fold if variant.resident and lowered.computes_stats else 1
     if not view.along:
-        unit = math.lcm(unit, 1 if variant.cpu else variant.vect, 8 if lowered.workspace else 1)
+        unit = math.lcm(
+            unit, 1 if variant.cpu else variant.vect, max(8, variant.vect) if lowered.workspace else 1
+        )
     if variant.cpu:
         return unit, CPU_MAX_IC_BLOCK[view.along]
     return unit, variant.work_group // (8 // variant.vect if view.along and lowered.workspace else 1)

@@ -12,7 +12,8 @@ from bnorm_ocl.view import Lowered
 CPU_MAX_IC_BLOCK = {False: 1024, True: 256}  # by `along`; a task's sums and coefficients live on its stack
 PORTABLE_LOCAL_BYTES = 32 << 10
 _MOST_KEPT_ROWS = 32
-_RESERVED_LOCAL_BYTES = 1 << 10  # that NVIDIA's driver takes for each work-group
+_RESERVED_LOCAL_BYTES = {"cuda": 1024, "opencl": 1152}  # that NVIDIA's driver may take for each work-group
+LETTERS = 4  # that a work-item gathers in a meeting
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class Variant:
         """Work-groups that a compute unit runs at once."""
         if self.cpu:
             return 1
-        room = self.hardware.local_bytes // (self.commons_bytes + self.row_bytes + _RESERVED_LOCAL_BYTES)
+        room = self.hardware.local_bytes // (
+            self.commons_bytes + self.row_bytes + _RESERVED_LOCAL_BYTES["opencl"]
+        )
         return max(1, min(self.work_items // self.work_group, room))
 
     @cached_property
@@ -83,7 +86,7 @@ class Variant:
         lowered, real = self.lowered, self.lowered.dtype.real.size
         fields = 2 if lowered.backward and not lowered.pre_bias else 3
         largest = max(fields * real * (1 if lowered.view.along else self.vect), self.record_bytes, 6 * real)
-        return self.work_group * (largest + 4) + 32
+        return self.work_group * (largest + 4)
 
     @cached_property
     def row_bytes(self) -> int:
@@ -95,7 +98,7 @@ class Variant:
     def local_limit_bytes(self) -> int:
         if not self.hardware.ptx:
             return min(self.hardware.local_bytes, PORTABLE_LOCAL_BYTES)
-        return self.hardware.local_bytes // self.residents - _RESERVED_LOCAL_BYTES
+        return self.hardware.local_bytes // self.residents - _RESERVED_LOCAL_BYTES[self.hardware.runtime]
 
     @cached_property
     def keep(self) -> int:
@@ -138,6 +141,7 @@ class Variant:
             "RESIDENTS": self.residents,
             "KEEP": self.keep if self.resident else 1,
             "ARENA_BYTES": self.local_bytes,
+            "LETTERS": LETTERS,
             "SHARES_SLABS": self.resident and self.shares_slabs,
             "MAX_IC_BLOCK": CPU_MAX_IC_BLOCK[view.along],
             "ALIGNED": binding.aligned or self.cpu or self.vect == 1,

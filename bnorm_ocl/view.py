@@ -50,7 +50,7 @@ class View:
 
     @property
     def workspace_size(self) -> int:
-        """One bit an element, each line padded to whole bytes."""
+        """One bit an element, each line padded to whole bytes. See `workspace_byte` in cl/element.h."""
         return self.size // self.line * ceil_div(self.line, 8)
 
 

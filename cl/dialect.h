@@ -26,6 +26,7 @@ typedef unsigned long long ulong;
 #define GROUP_ID ((uint)blockIdx.x)
 #define GROUPS ((uint)gridDim.x)
 #define SYNC() __syncthreads()
+#define SYNC_GLOBAL() __syncthreads()
 #define as_float __uint_as_float
 #define as_uint __float_as_uint
 #define mul_hi __umulhi
@@ -43,6 +44,7 @@ typedef unsigned long long ulong;
 #define GROUP_ID ((uint)get_group_id(0))
 #define GROUPS ((uint)get_num_groups(0))
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE)
+#define SYNC_GLOBAL() barrier(CLK_GLOBAL_MEM_FENCE)
 #endif
 
 /* On Hopper a launch may start while the one before it drains. Nothing touches memory before this call. */

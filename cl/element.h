@@ -88,3 +88,11 @@ INLINE void close_sums(Sums *s, index_t count, real *field) {
     field[2] = s->recent[0] * RECIPROCAL((scalar)MAX(count, 1));
     field[1] -= s->recent[0] * field[2];
 }
+
+/* Where ReLU's bit for an element lies. A line has whole bytes. Across channels they are stored in bands of
+ * 64 channels, so that a slab's bits are contiguous however narrow it is. */
+INLINE index_t workspace_byte(const Args *a, index_t line, index_t column) {
+    const index_t pitch = ((index_t)(ALONG ? a->inner : a->ic) + 7) / 8, band = column / 64 * 8;
+    if (ALONG) return line * pitch + column / 8;
+    return band * (a->batch * (index_t)a->outer) + column / 8 % 8 + line * MIN(pitch - band, 8);
+}

@@ -36,6 +36,7 @@ typedef struct {
         name##_unit(a, team);                                                                 \
     }
 INLINE Partial team_total(const Args *a, Team team, Partial p) {
+    if (ATOMIC) SYNC_GLOBAL(); /* every member has read the guess that the first will replace */
     merge_columns(team.cells, to_record(p), team.member, team.column, a->team, a->columns, false);
     return from_record(team.cells[team.column]);
 }

@@ -11,7 +11,7 @@ import numpy as np
 
 from bnorm_ocl.dtypes import DataType
 from bnorm_ocl.problem import Problem
-from bnorm_ocl.view import ceil_div, view_of
+from bnorm_ocl.view import View, ceil_div, view_of
 
 SAMPLE, GROUP, CHANNEL, POSITION = range(4)
 TENSORS = ("src", "dst", "residual", "diff_dst", "diff_src", "diff_residual", "workspace")
@@ -66,10 +66,26 @@ def arrange_all(problem: Problem, arrays: Mapping[str, np.ndarray]) -> dict[str,
     }
 
 
+def _bands(view: View) -> list[slice]:
+    """The bytes of each line that the workspace stores together."""
+    pitch = ceil_div(view.line, 8)
+    return [slice(pitch)] if view.along else [slice(start, start + 8) for start in range(0, pitch, 8)]
+
+
+def pack_workspace(problem: Problem, bits: np.ndarray) -> np.ndarray:
+    view = view_of(problem)
+    lines = np.packbits(bits.reshape(-1, view.line), axis=1, bitorder="little")
+    return np.concatenate([lines[:, band].ravel() for band in _bands(view)])
+
+
 def _unpack(problem: Problem, workspace: np.ndarray) -> np.ndarray:
-    line = view_of(problem).line
-    lines = workspace.reshape(problem.size // line, ceil_div(line, 8))
-    return np.unpackbits(lines, axis=1, count=line, bitorder="little")
+    view, start = view_of(problem), 0
+    lines = np.empty((problem.size // view.line, ceil_div(view.line, 8)), np.uint8)
+    for band in _bands(view):
+        part = lines[:, band]
+        part[...] = workspace[start : start + part.size].reshape(part.shape)
+        start += part.size
+    return np.unpackbits(lines, axis=1, count=view.line, bitorder="little")
 
 
 def cut(problem: Problem, max_elements: int | None = None) -> list[Block]:

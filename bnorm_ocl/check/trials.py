@@ -9,6 +9,7 @@ import numpy as np
 
 from bnorm_ocl import model
 from bnorm_ocl.benchdnn import format_problem
+from bnorm_ocl.check.blocks import pack_workspace
 from bnorm_ocl.check.comparison import expected
 from bnorm_ocl.check.inputs import make_inputs
 from bnorm_ocl.check.random_problems import random_kind, random_shape
@@ -99,6 +100,5 @@ def _saved(problem: Problem, inputs: dict[str, np.ndarray]) -> dict[str, np.ndar
         name: results[name].astype(problem.dtype.real.numpy) for name in results.keys() & {"mean", "variance"}
     }
     if problem.has_workspace:
-        lines = (results["dst"] > 0).reshape(-1, view_of(problem).line)
-        saved["workspace"] = np.packbits(lines, axis=1, bitorder="little").ravel()
+        saved["workspace"] = pack_workspace(problem, results["dst"] > 0)
     return saved

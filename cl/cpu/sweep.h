@@ -31,7 +31,7 @@ INLINE void visit(const int phase, const bool bypass, const Args *a, const real 
                   index_t column, const uint n, uint live) {
     const index_t length = ALONG ? a->inner : a->ic, at = line * length + column;
     const bool roomy = at + VECT <= a->elements, sifts = ALONG ? MASKED || n < VECT : MASKED && phase == APPLY;
-    GLOBAL uchar *bits = ARRAY(uchar, workspace) + line * ((length + 7) / 8);
+    GLOBAL uchar *bits = ARRAY(uchar, workspace) + workspace_byte(a, line, column);
 #define READ(name) (warm_cache(ARRAY(data_t, name) + at + a->ahead), load_lanes(ARRAY(data_t, name) + at, n, roomy))
 #define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
     const real x = READS_SRC && (phase != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES) ? READ(src) : ZERO;

@@ -182,18 +182,16 @@ INLINE void warm_cache(GLOBAL const data_t *at) {
 #endif
 }
 
-/* The workspace's bits for n elements from `column` of a line. A task owns whole bytes. */
-INLINE uint load_bits(GLOBAL const uchar *line, index_t column, uint n) {
-    UNALIGNED(ushort, pair_t);
-    if (n > 8) return *(GLOBAL const pair_t *)(line + column / 8);
-    return line[column / 8] >> (VECT < 8 ? column % 8 : 0);
+/* The workspace's bits for n elements from `column`, whose byte is `at`. A task owns whole bytes. */
+UNALIGNED(ushort, pair_t);
+
+INLINE uint load_bits(GLOBAL const uchar *at, index_t column, uint n) {
+    return n > 8 ? *(GLOBAL const pair_t *)at : *at >> (VECT < 8 ? column % 8 : 0);
 }
 
-INLINE void store_bits(GLOBAL uchar *line, index_t column, uint n, uint bits) {
-    UNALIGNED(ushort, pair_t);
-    GLOBAL uchar *to = line + column / 8;
+INLINE void store_bits(GLOBAL uchar *at, index_t column, uint n, uint bits) {
     if (n > 8)
-        *(GLOBAL pair_t *)to = bits;
+        *(GLOBAL pair_t *)at = bits;
     else
-        *to = VECT < 8 && column % 8 ? *to | bits << column % 8 : bits;
+        *at = VECT < 8 && column % 8 ? *at | bits << column % 8 : bits;
 }

@@ -78,7 +78,6 @@ KERNEL void norm_resident(PARAMETERS) {
 #if SHARES_SLABS
     Meeting meeting = {ARRAY(uint4, mailbox) + a->first_letter + slab * (a->parts + 1) * a->ic_block, part, tile.channels, a->patience};
     uint duty = a->duty_width == a->ic_block ? 0 : part;
-    if (t == 0) commons->missing = 0;
 #endif
     await_previous_launch();
     stagger(a, slab);

@@ -9,7 +9,6 @@
  * that is missing. The waiter does that job itself and gets the same bits as its owner would.
  */
 #if SHARES_SLABS
-#define LETTERS 4 /* that one work-item gathers */
 #define NONE 0xffffffffu
 
 INLINE uint4 read_letter(GLOBAL const uint4 *from) {
@@ -66,12 +65,12 @@ INLINE uint claim(const Meeting *m, uint job) { return (job * 40503u + m->part *
 
 /* The one missing job that the whole work-group takes on, or NONE. */
 INLINE uint agree(Meeting *m, uint wish, LOCAL Commons *commons) {
-    if (wish) atomic_max(&commons->missing, wish);
+    if (wish) atomic_max(&commons->words[0], wish);
     SYNC();
-    const uint agreed = commons->missing;
+    const uint agreed = commons->words[0];
     if (!agreed) return NONE;
     SYNC();
-    if (LOCAL_ID == 0) commons->missing = 0;
+    if (LOCAL_ID == 0) commons->words[0] = 0;
     SYNC();
     m->patience = 0;
     return (agreed & 0xffff) - 1;
@@ -80,6 +79,8 @@ INLINE uint agree(Meeting *m, uint wish, LOCAL Commons *commons) {
 /* Posts the partials in `cells` as those of `part`. In place, a part's rows change once its own letters are
  * out, so a stand-in posts only if, after reading the rows, it still finds no letter. */
 INLINE void post_part(const Args *a, const Meeting *m, uint part, LOCAL Commons *commons) {
+    if (LOCAL_ID == 0) commons->words[0] = 0;
+    SYNC();
     if (LOCAL_ID >= m->channels) return;
     GLOBAL uint4 *to = m->letters + part * a->ic_block + LOCAL_ID;
     if (part != m->part) {
@@ -165,10 +166,10 @@ INLINE uint post_share(const Args *a, Channel ch, Partial gradients) {
 
 INLINE Partial sum_shares(const Args *a, uint c) {
     Partial total = no_values();
-    ROLLED for (uint first = 0; first < a->batch; first += LETTERS) {
-        uint4 letters[LETTERS];
-        EACH(i, LETTERS) letters[i] = read_letter(share_letter(a, MIN(first + i, a->batch - 1), c));
-        EACH(i, LETTERS) if (first + i < a->batch) {
+    ROLLED for (uint first = 0; first < a->batch; first += 4) {
+        uint4 letters[4];
+        EACH(i, 4) letters[i] = read_letter(share_letter(a, MIN(first + i, a->batch - 1), c));
+        EACH(i, 4) if (first + i < a->batch) {
             while (letters[i].w != (uint)a->tag) letters[i] = read_letter(share_letter(a, first + i, c));
             total = merge(total, from_record(open_letter(letters[i], 1)));
         }

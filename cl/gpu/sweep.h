@@ -17,18 +17,19 @@ typedef struct {
         Record cells[WG];
         scalar coefficients[COEFFICIENTS][WG];
     } u;
-    uint words[WG];
-    uint missing;
+    uint words[WG]; /* counts; then a meeting's missing job; then ReLU's bits */
 } Commons;
 
 /* The first KEEP rows of each work-item, held on chip between the two sweeps of a resident kernel. */
 typedef struct {
-    pack_t packs[READS_SRC + BACKWARD][KEEP][WG];
-    uchar bits[BACKWARD && WORKSPACE ? KEEP * WG : 16];
+    pack_t packs[READS_SRC + BACKWARD][KEEP * WG];
+#if BACKWARD && WORKSPACE
+    uchar bits[KEEP * WG];
+#endif
 } Hold;
-#define HELD_SRC(step) hold->packs[0][step][LOCAL_ID]
-#define HELD_DIFF_DST(step) hold->packs[BACKWARD && READS_SRC][step][LOCAL_ID]
-#define HELD_BITS(step) hold->bits[(step) * WG + LOCAL_ID]
+#define HELD_SRC(step) hold->packs[0][(step) * WG + LOCAL_ID]
+#define HELD_DIFF_DST(step) hold->packs[BACKWARD && READS_SRC][(step) * WG + LOCAL_ID]
+#define HELD_BITS(step) ((LOCAL uchar *)(hold->packs + READS_SRC + BACKWARD))[(step) * WG + LOCAL_ID]
 
 /* A work-item's place in its tile. */
 typedef struct {
@@ -72,7 +73,7 @@ INLINE Spot locate(const Args *a, const Walk *w, uint step, uint steps) {
     spot.valid = step < MIN(steps, w->steps) && (!(ALONG && WORKSPACE) || column < length);
     spot.at = line * length + column;
     spot.position = ALONG ? (w->line + outer) * length + column : line;
-    spot.byte = VECT == 8 ? spot.at / 8 : line * ((length + 7) / 8) + column / 8;
+    spot.byte = ALONG && VECT == 8 ? spot.at / 8 : workspace_byte(a, line, column);
     spot.bit = VECT == 8 ? 0 : column % 8;
     return spot;
 }

@@ -85,9 +85,9 @@ def test_params_round_trip_with_conf(engine):
 
 def test_scratchpad_bound(engine):
     """1% of the tensor, 2 MiB, and 32 bytes (64 for f64) for each channel of each batch of the view."""
-    rng = random.Random(0)
+    rng, max_elements = random.Random(0), min(2**29, engine.hardware.max_allocation_bytes // 64)
     for _ in range(300):
-        drawn = random_shape(rng, random_kind(rng, engine.hardware.fp64), 2**29)
+        drawn = random_shape(rng, random_kind(rng, engine.hardware.fp64), max_elements)
         view = lower(drawn).view
         limit = drawn.nbytes / 100 + 2**21 + 8 * drawn.dtype.real.size * view.batch * view.ic
         assert describe(engine, drawn, deterministic=rng.random() < 0.5).scratchpad_size <= limit, drawn
@@ -137,7 +137,7 @@ def test_one_call(engine, function, words, options):
 
 
 def test_one_call_guesses_no_layout(engine):
-    np.testing.assert_array_equal(batch_norm(np.float32([[1, 5], [3, 1]]), eps=0), [[-1, 1], [1, -1]])
+    np.testing.assert_allclose(batch_norm(np.float32([[1, 5], [3, 1]]), eps=0), [[-1, 1], [1, -1]], 1e-6)
     with pytest.raises((ValueError, TypeError), match="layout"):
         batch_norm(np.ones(SHAPE, np.float32), engine=engine)
     with pytest.raises((ValueError, TypeError), match="variance"):

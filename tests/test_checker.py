@@ -65,8 +65,8 @@ def test_a_mask_is_the_same_as_leaving_rows_out():
 
 @pytest.mark.parametrize("name", KINDS)
 def test_activations_are_pytorchs(name):
+    f = pytest.importorskip("torch.nn.functional")  # "torch" alone would find the folder beside this file
     torch = pytest.importorskip("torch")
-    f = torch.nn.functional
     activation = random_activation(random.Random(1), name)
     a, b, c = activation.alpha, activation.beta, activation.gamma
     theirs = {

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from importlib import import_module
 
 from bnorm_ocl.errors import DeviceError
@@ -14,7 +15,7 @@ COMMANDS = {
     "explain": "show how a problem would run, and why",
     "tune": "measure parameters and keep the best in a lookup table",
 }
-USER_ERRORS = (ValueError, TypeError, OSError, MemoryError, DeviceError)
+REPORTED_ERRORS = (ValueError, TypeError, OSError, MemoryError, BrokenExecutor, DeviceError)
 INTERRUPTED = 130  # what a shell reports for Ctrl-C
 
 
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("bnorm-ocl: interrupted", file=sys.stderr)
         return INTERRUPTED
-    except USER_ERRORS as error:
+    except REPORTED_ERRORS as error:
         print(f"bnorm-ocl: {str(error) or type(error).__name__}", file=sys.stderr)
         return 2
 

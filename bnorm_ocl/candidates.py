@@ -56,7 +56,7 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
 def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
     if cpu:
         return 2
-    return 2 if lowered.backward and vect == 8 else 4
+    return 8 if vect == 1 else 4
 
 
 def blockings(variant: Variant, pins: Pins, exhaustive: bool) -> Iterator[Conf]:

@@ -61,6 +61,11 @@ class Variant:
         return self.hardware.shares_slabs and lowered.dtype is not DataType.F64 and not uneven
 
     @cached_property
+    def fetches(self) -> bool:
+        """Whether rows come on chip without passing through registers, as in cl/gpu/pack.h."""
+        return self.hardware.ptx >= 80 and self.vect * self.lowered.dtype.size >= 4
+
+    @cached_property
     def work_items(self) -> int:
         """That a compute unit runs at once. Scalar accesses need half the registers and twice the loads."""
         narrow = self.vect == 1 and self.lowered.dtype is not DataType.F64

@@ -35,7 +35,7 @@ profiles:
 
   # Each half of the L2 keeps its own copy of a line, so half of the size counts.
   - match: {name: NVIDIA H100}
-    set: {cache_bytes: 26214400, dram_gbps: 3000, cache_gbps: 5500, unit_gbps: 70, unit_gops: 200,
-          latency_us: 0.7, launch_us: 1.5}
+    set: {cache_bytes: 26214400, dram_gbps: 3000, cache_gbps: 5500, unit_gbps: 63, unit_gops: 230,
+          latency_us: 0.6, launch_us: 1.0}
   - match: {name: NVIDIA H200}
     set: {cache_bytes: 31457280}

@@ -100,6 +100,7 @@ INLINE uint gather(const Args *a, Meeting *m, uint duty, LOCAL Commons *commons)
     const uint parts = row < rows && c < m->channels ? a->parts : 0;
     uint4 letters[LETTERS];
     uint wish, polls = 0;
+    EACH(i, LETTERS) letters[i].x = letters[i].y = letters[i].z = 0;
     EACH(i, LETTERS) letters[i].w = (uint)a->tag - (row + i * rows < parts);
     do {
         wish = 0;

@@ -92,12 +92,15 @@ typedef struct {
 } Row;
 
 INLINE void load_row(const int phase, const bool held, const Args *a, Spot spot, Row *row) {
+    /* Left unset where no load follows, the registers would count as live throughout the kernel. */
+    const Row blank = {0};
+    *row = blank;
+    if (!spot.valid) return;
     const bool last = phase == APPLY && a->bypass;
     if (!held && READS_SRC) row->src = load_pack(ARRAY(data_t, src) + spot.at, last);
     if (!held && BACKWARD) row->diff_dst = load_pack(ARRAY(data_t, diff_dst) + spot.at, last);
     if (!held && BACKWARD && WORKSPACE) row->on = ARRAY(uchar, workspace)[spot.byte];
     if (READS_RESIDUAL(phase)) row->residual = load_pack(ARRAY(data_t, residual) + spot.at, last);
-    row->live = 0;
     if (MASKED) EACH(v, VECT / OWNED) row->live |= (ARRAY(uchar, mask)[spot.position + v] != 0) << v;
 }
 
@@ -175,7 +178,7 @@ INLINE void sweep(const int phase, const bool held, const Args *a, const Walk *w
         EACH(u, UNROLL) if (u < depth) {
             const uint step = reverse ? end - 1 - (round + u - first) : round + u;
             spots[u] = locate(a, w, step, !reverse || round + u < end ? end : 0);
-            if (spots[u].valid) load_row(phase, held, a, spots[u], rows + u);
+            load_row(phase, held, a, spots[u], rows + u);
         }
         EACH(u, UNROLL) if (u < depth) {
 #if FETCHES
@@ -223,8 +226,7 @@ INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold)
     ROLLED for (uint round = 0; round < kept; round += IN_REGISTERS) {
         Row rows[IN_REGISTERS];
         EACH(u, IN_REGISTERS) {
-            const Spot spot = locate(a, w, round + u, kept);
-            if (spot.valid) load_row(CALC_STATS, false, a, spot, rows + u);
+            load_row(CALC_STATS, false, a, locate(a, w, round + u, kept), rows + u);
         }
         EACH(u, IN_REGISTERS) if (locate(a, w, round + u, kept).valid) {
             if (READS_SRC) HELD_SRC(round + u) = rows[u].src;

@@ -5,7 +5,6 @@ from collections import Counter
 from contextlib import contextmanager
 from unittest import mock
 
-import pytest
 import torch
 from torch import nn
 from torch.utils._pytree import tree_leaves
@@ -13,8 +12,6 @@ from torch.utils._pytree import tree_leaves
 from bnorm_ocl.activations import Activation
 from bnorm_ocl.torch import convert
 from bnorm_ocl.torch.convert.pending import Pending
-
-on_every_device = pytest.mark.parametrize("device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
 
 # Models run in float64, where no rounding flips a ReLU, so a wrong fusion cannot hide behind a loose bound.
 # This leaves seven digits for what a hundred layers make of the last one.

@@ -16,7 +16,6 @@ from converting import (
     assert_same,
     compare_step,
     counting_fusions,
-    on_every_device,
     randomized,
     sample,
     step,
@@ -294,7 +293,6 @@ def test_pickle_loaded_beside_newer_source_runs_the_newer_source(tmp_path, monke
     assert compare_step(*map(pickle.loads, pickles), images()) == {}
 
 
-@on_every_device
 @pytest.mark.parametrize("reentrant", [False, True])
 def test_checkpointed_step_equals_a_plain_one(reentrant, device):
     stock, converted = twins(SmallNet(), device)
@@ -302,7 +300,6 @@ def test_checkpointed_step_equals_a_plain_one(reentrant, device):
     assert_same(actual, step(stock, images(device)))
 
 
-@on_every_device
 def test_inference_mode(device):
     stock, converted = twins(SmallNet().eval(), device)
     with torch.inference_mode(), counting_fusions() as counts:
@@ -310,7 +307,6 @@ def test_inference_mode(device):
     assert counts == ALL_FUSED
 
 
-@on_every_device
 def test_distributed_data_parallel(device, tmp_path):
     stock, converted = twins(SmallNet(), device)
     torch.distributed.init_process_group("gloo", f"file://{tmp_path}/store", rank=0, world_size=1)

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 import torch
-from converting import SmallNet, assert_same, on_every_device, randomized, sample, step, twins
+from converting import SmallNet, assert_same, randomized, sample, step, twins
 from test_convert_models import norms_before_silu, small_unet, unet_inputs
 from test_convert_patterns import CASES, Layers, ShortcutOverwritesInput
 from torch import nn
@@ -59,7 +59,6 @@ def stock_twins(model, device="cpu"):
     return stock, copy.deepcopy(stock)
 
 
-@on_every_device
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_converted_model_stays_fused_in_one_graph(dynamic, device):
     stock, converted = twins(SmallNet(), device)
@@ -68,7 +67,6 @@ def test_converted_model_stays_fused_in_one_graph(dynamic, device):
     assert fusions == dict(SmallNet.FUSIONS)
 
 
-@on_every_device
 @pytest.mark.parametrize("pair", [twins, stock_twins])
 def test_activation_constants_under_dynamic_shapes(pair, device):
     layers = [nn.GroupNorm(2, 4), nn.LeakyReLU(0.2), nn.InstanceNorm2d(4), nn.ReLU6()]
@@ -84,7 +82,8 @@ IN_A_GRAPH = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
+# Dynamo itself loses the variables of locals() at a graph break.
+@pytest.mark.parametrize("name", [name for name in CASES if name != "output_seen_by_locals"])
 def test_backend_matches_stock_and_fuses_what_is_safe(name):
     cls, expected = CASES[name]
     assert compare_compiled(*stock_twins(cls()), sample(3, 4, 5, 5)) == IN_A_GRAPH.get(name, expected)
@@ -95,6 +94,21 @@ def test_backend_reads_the_input_before_an_inplace_shortcut():
     compiled = torch.compile(model, backend=lambda graph, _: backend.fuse(graph) or graph)
     with torch.no_grad():
         torch.testing.assert_close(compiled(sample(3, 4, 5, 5)), stock(sample(3, 4, 5, 5)))
+
+
+def test_backend_keeps_the_stock_type_under_autocast(device):
+    model = randomized(
+        nn.Sequential(nn.Conv2d(4, 4, 1), nn.GroupNorm(2, 4), nn.SiLU()), device, torch.float32
+    )
+    x = sample(3, 4, 5, 5, device=device, dtype=torch.float32)
+    compiled = torch.compile(model, backend=lambda graph, _: backend.fuse(graph) or graph)
+
+    with torch.autocast(device.type, torch.bfloat16):
+        actual, expected = compiled(x), model(x)
+
+    # The norm and the activation each round once, to bfloat16 at worst.
+    bound = 2 * torch.finfo(torch.bfloat16).eps * expected.abs().max().item()
+    torch.testing.assert_close(actual, expected, rtol=0, atol=bound)
 
 
 class Opaque(Layers):
@@ -142,7 +156,6 @@ def test_checkpointed_region_is_fused(pair):
 
 
 @pytest.mark.slow
-@on_every_device
 @pytest.mark.parametrize("pair", [twins, stock_twins])
 def test_unet_fuses_every_silu(pair, device):
     stock, model = pair(small_unet(), device)
@@ -151,7 +164,6 @@ def test_unet_fuses_every_silu(pair, device):
     }
 
 
-@on_every_device
 def test_backend_hands_the_rest_to_inductor(device):
     stock, model = stock_twins(SmallNet(), device)
     x = sample(3, 1, 5, 5, device=device)

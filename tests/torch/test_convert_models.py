@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 import torch
-from converting import assert_same, compare_step, counting_fusions, on_every_device, sample, step, twins
+from converting import assert_same, compare_step, counting_fusions, sample, step, twins
 
 from bnorm_ocl.torch import convert, fusion_report, revert
 
@@ -64,7 +64,6 @@ def assert_reported(model, fusions):
     assert report.residuals == sum(count for name, count in fusions.items() if name.startswith("add"))
 
 
-@on_every_device
 @pytest.mark.parametrize(("build", "fusions"), CLASSIFIERS)
 def test_classifier_matches_stock(build, fusions, device):
     stock, converted = twins(build().to(memory_format=torch.channels_last), device)
@@ -75,7 +74,6 @@ def test_classifier_matches_stock(build, fusions, device):
     assert_reported(converted, fusions)
 
 
-@on_every_device
 def test_no_relu_of_resnet_50_runs_by_itself(device):
     stock, converted = twins(narrow_resnet(), device)
 
@@ -115,7 +113,6 @@ def small_detr():
     return transformers.DetrForObjectDetection(config)
 
 
-@on_every_device
 def test_detr_with_frozen_norms_matches_stock_at_every_size(device):
     stock, converted = twins(small_detr(), device)
     for size in IMAGE_SIZES:
@@ -123,19 +120,17 @@ def test_detr_with_frozen_norms_matches_stock_at_every_size(device):
     assert_reported(converted, RESNET_50)
 
 
-@on_every_device
 def test_frozen_norm_promotes_under_autocast_as_the_original_does(device):
     stock, converted = twins(small_detr().model.backbone, device, torch.float32)
     stems = [next(m for m in model.modules() if hasattr(m, "normalization")) for model in (stock, converted)]
     x = sample(2, 3, 64, 64, device=device, dtype=torch.float32)
 
-    with torch.autocast(device, torch.bfloat16), counting_fusions() as counts:
+    with torch.autocast(device.type, torch.bfloat16), counting_fusions() as counts:
         torch.testing.assert_close(stems[1](x), stems[0](x))
     assert counts == {"relu": 1}
 
 
 @slow
-@on_every_device
 def test_retinanet_with_frozen_norms_matches_stock_on_images_of_mixed_sizes(device):
     torchvision = library("torchvision")
     detection = torchvision.models.detection
@@ -167,7 +162,6 @@ def norms_before_silu(model):
     return 2 * len(resnets) + sum(name.endswith("conv_norm_out") for name, _ in model.named_modules())
 
 
-@on_every_device
 def test_vae_fuses_every_silu(device):
     blocks = {"down_block_types": ["DownEncoderBlock2D"] * 2, "up_block_types": ["UpDecoderBlock2D"] * 2}
     stock, converted = twins(library("diffusers").AutoencoderKL(**blocks, **DIFFUSION), device)
@@ -195,7 +189,6 @@ def unet_inputs(device):
     )
 
 
-@on_every_device
 def test_unet_fuses_every_silu(device):
     stock, converted = twins(small_unet(), device)
     fusions = {"silu": norms_before_silu(stock)}
@@ -205,7 +198,6 @@ def test_unet_fuses_every_silu(device):
 
 
 @slow
-@on_every_device
 def test_pretrained_resnet_50_gives_the_stock_logits_on_photographs(device, monkeypatch):
     data = library("skimage.data")
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)

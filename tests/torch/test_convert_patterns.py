@@ -4,7 +4,7 @@ import functools
 
 import pytest
 import torch
-from converting import compare_step, on_every_device, sample, twins
+from converting import compare_step, sample, twins
 from torch import nn
 from torch.nn import functional as F
 
@@ -313,7 +313,6 @@ CASES["decorated_forward_ends_inside_its_decorator"] = AroundDecorated, {"relu":
 CASES["super_private_names_defaults_and_other_methods"] = Child, {"relu": 2}
 
 
-@on_every_device
 @pytest.mark.parametrize("name", CASES)
 def test_matches_stock_and_fuses_what_is_safe(name, device):
     cls, expected = CASES[name]
@@ -331,7 +330,6 @@ class ShortcutOverwritesInput(Layers):
         return self.relu(y + skip)
 
 
-@on_every_device
 def test_norm_reads_its_input_before_an_inplace_shortcut(device):
     stock, converted = twins(ShortcutOverwritesInput(), device)
     x = sample(3, 4, 5, 5, device=device)
@@ -357,7 +355,6 @@ ACTIVATIONS = {
 }
 
 
-@on_every_device
 @pytest.mark.parametrize("name", ACTIVATIONS)
 def test_activation_module_keeps_its_constants(name, device):
     stock, converted = twins(nn.Sequential(nn.BatchNorm2d(4), ACTIVATIONS[name]), device)
@@ -379,7 +376,6 @@ def test_constant_is_read_at_each_call():
     assert compare_step(stock, converted, sample(3, 4, 5, 5)) == {"leaky_relu": 1}
 
 
-@on_every_device
 @pytest.mark.parametrize(
     ("norm", "shape"),
     [

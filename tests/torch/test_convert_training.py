@@ -4,7 +4,7 @@ import copy
 
 import pytest
 import torch
-from converting import SmallNet, counting_fusions, on_every_device
+from converting import SmallNet, counting_fusions
 from torch import nn
 from torch.nn import functional as F
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
@@ -41,7 +41,6 @@ def train(model, batches, after_step=lambda: None):
     return torch.tensor(losses, dtype=torch.float64)
 
 
-@on_every_device
 def test_loss_curves_match_and_checkpoints_load_both_ways(device):
     # In float32 one flipped ReLU parts two runs of the stock model too, so the long run is in float64.
     batches = digits(device, torch.float64) * 3
@@ -57,7 +56,6 @@ def test_loss_curves_match_and_checkpoints_load_both_ways(device):
         torch.testing.assert_close(blank.eval()(images), trained.eval()(images))
 
 
-@on_every_device
 def test_float32_loss_curves_match(device, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     batches = digits(device, torch.float32)[:10]
@@ -75,7 +73,6 @@ def fine_tune(model, batches):
     return average.module.eval()
 
 
-@on_every_device
 def test_fine_tuning_matches_stock_all_the_way_to_onnxruntime(device, tmp_path):
     batches = digits(device, torch.float64)
     images = batches[-1][0]

@@ -83,7 +83,7 @@ class HostStep(Step):
         try:
             self.primitive.launcher(aligned, self.narrow).run(queue, memory)
         finally:  # or an interrupt would free tensors that a kernel still writes
-            openmp.finish(queue)
+            openmp.finish(queue, self.desc.lowered.view.size)
 
 
 class NumpyStep(Step):

@@ -22,15 +22,10 @@ from bnorm_ocl.torch.tracking import exporting
 _KNOWN_TYPES = (Tensor, nn.Parameter, FakeTensor, FunctionalTensor)  # another subclass may have no memory
 
 
-def _watched() -> bool:
-    """Whether a compiler or a dispatch mode must see the call as an operator."""
-    return torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack() > 0
-
-
 def normalize(spec: Spec, tensors: Tensors) -> Tensor:
     if spec.norm == "group" and torch._C._is_any_autocast_enabled():
         tensors = _autocast(spec, tensors)
-    if not (_watched() or autograd.transformed() or torch._C._is_tracing()):
+    if not (ops.watched() or autograd.transformed() or torch._C._is_tracing()):
         try:
             found = plan.lookup(spec, tensors, wanted_grads(tensors))
         except (AttributeError, TypeError):  # an argument of the wrong type, which _route reports
@@ -71,7 +66,7 @@ def _route(spec: Spec, tensors: Tensors) -> Tensor:
         return composed.run(spec, tensors)
     if all(x is None or type(x) in _KNOWN_TYPES for x in tensors) and devices.usable(tensors.src.device):
         tensors = densify(_with_plain_bias(spec, tensors))
-        if _watched():
+        if ops.watched():
             return ops.run(spec, tensors)
         return autograd.run(plan.obtain(spec, tensors, wanted_grads(tensors)), tensors)
     dst = stock.run_regular(spec, tensors) if stock_suffices else composed.run(spec, tensors)

@@ -15,6 +15,8 @@ import torch
 
 # The threads of a forked child's parent are gone, and a parallel region would wait for them.
 _PROCESS = os.getpid() if sys.platform == "linux" and torch.backends.openmp.is_available() else None
+# PyTorch's own size for a serial operator. On busy cores, gathering the threads can take milliseconds.
+_GRAIN = 32768
 
 
 @functools.cache
@@ -26,8 +28,8 @@ def _finish_on_threads() -> Callable[[int, int, int], None]:
     return functools.partial(parallel, ctypes.cast(ctypes.CDLL(cl._cl.__file__).clFinish, ctypes.c_void_p))
 
 
-def finish(queue: cl.CommandQueue) -> None:
-    if os.getpid() == _PROCESS:
+def finish(queue: cl.CommandQueue, elements: int) -> None:
+    if elements > _GRAIN and os.getpid() == _PROCESS:
         _finish_on_threads()(queue.int_ptr, torch.get_num_threads(), 0)
     else:
         queue.finish()

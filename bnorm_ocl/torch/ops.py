@@ -51,6 +51,11 @@ def parse(arguments: tuple) -> tuple[Spec, Tensors, int]:
     return spec, Tensors(*tensors), grads
 
 
+def watched() -> bool:
+    """Whether a compiler or a dispatch mode must see the call as an operator."""
+    return torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack() > 0
+
+
 def run(spec: Spec, tensors: Tensors) -> Tensor:
     return _norm(*tensors, *settings(spec, wanted_grads(tensors)))[0]
 
@@ -69,12 +74,17 @@ def _plan(spec: Spec, tensors: Tensors, grads: int) -> tuple[plan.Plan, Tensors]
     return plan.obtain(spec, tensors, grads), tensors
 
 
-def _forward(*arguments: Any) -> tuple[Tensor, Tensor]:
-    found, tensors = _plan(*parse(arguments))
+@torch.compiler.disable
+def _execute(found: plan.Plan, tensors: Tensors) -> tuple[Tensor, Tensor]:
     dst, notes = found.forward(tensors)
     if notes is None:  # a call that is being recomputed needs fewer than its graph was promised
         notes = dst.new_empty(found.notes_size, dtype=torch.uint8)
     return dst, notes
+
+
+@torch.compiler.disable
+def _forward(*arguments: Any) -> tuple[Tensor, Tensor]:
+    return _execute(*_plan(*parse(arguments)))
 
 
 def _fake_forward(*arguments: Any) -> tuple[Tensor, Tensor]:
@@ -92,6 +102,7 @@ def _parse_backward(grad: Tensor, has_residual: bool, arguments: tuple) -> tuple
     return spec, kept._replace(src=src, residual=residual), grads
 
 
+@torch.compiler.disable
 def _backward(grad: Tensor, notes: Tensor, has_residual: bool, *arguments: Any) -> list[Tensor]:
     found, kept = _plan(*_parse_backward(grad, has_residual, arguments))
     src = kept.src
@@ -133,6 +144,10 @@ def _with_autograd(*arguments: Any) -> tuple[Tensor, Tensor]:
     spec, tensors, grads = parse(arguments)
     wanted = wanted_grads(tensors)
     if wanted == NO_GRADS:
+        # A compiled graph's calls end here, and a second trip through the dispatcher is slow.
+        plain = type(tensors.src) is Tensor and not (watched() or autograd.transformed())
+        if plain and (found := plan.lookup(spec, tensors, grads)):
+            return _execute(found, tensors)
         with torch._C._AutoDispatchBelowAutograd():
             return _norm(*arguments)
     tensors = densify(tensors)
@@ -141,6 +156,6 @@ def _with_autograd(*arguments: Any) -> tuple[Tensor, Tensor]:
 
 
 for _name, _real, _fake in (("norm", _forward, _fake_forward), ("norm_backward", _backward, _fake_backward)):
-    _library.impl(_name, torch.compiler.disable(_real), "CompositeExplicitAutograd")
+    _library.impl(_name, _real, "CompositeExplicitAutograd")
     torch.library.register_fake(f"bnorm_ocl::{_name}", _fake, lib=_library)
 _library.impl("norm", _with_autograd, "Autograd")

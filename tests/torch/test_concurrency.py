@@ -30,7 +30,7 @@ def assert_same_bits(got, expected):
 
 
 def test_eight_threads_on_one_plan(device):
-    jobs = [job(device, (8, 8, 16, 16)) for _ in range(8)]
+    jobs = [job(device, (8, 8, 32, 32)) for _ in range(8)]
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(lambda job: [step(*job) for _ in range(10)], jobs))
     for arguments, repeats in zip(jobs, results, strict=True):

@@ -32,9 +32,10 @@ _ENABLED_BY = {
 
 
 class Checked:
-    """What follows from the shapes and types of a call's arrays. Calls that share those share one of these."""
+    """What follows from the shapes, strides and types of a call's arrays. Like calls share one of these."""
 
     def __init__(self, problem: Problem, arrays: Mapping[str, Any], scratchpad_size: int) -> None:
+        self.on_device = is_on_device(arrays)
         table = signature(problem)
         given = {name: array for name, array in arrays.items() if name != "scratchpad"}
         for name, array in given.items():
@@ -44,14 +45,14 @@ class Checked:
         for name, argument in table.items():
             if name not in given and argument.role != "out" and not argument.optional:
                 raise _missing(name, argument, problem)
-        if "scratchpad" in arrays and arrays["scratchpad"].nbytes < scratchpad_size:
-            raise ValueError(
-                f"scratchpad: got {arrays['scratchpad'].nbytes} bytes, expected at least desc.scratchpad_size, "
-                f"{scratchpad_size}. Pass a larger one, or none."
-            )
+        if "scratchpad" in arrays:
+            _check_scratchpad(arrays["scratchpad"], scratchpad_size)
 
-        self.inputs = [name for name in given if table[name].role == "in"]
+        # In one order however the keywords came, since the first, a whole tensor, gives the default queue.
+        self.inputs = [name for name in abi.POINTERS if name in given and table[name].role == "in"]
         self.written = [name for name in arrays if name == "scratchpad" or table[name].written]
+        self.passed = self.inputs + self.written
+        self.staged = [name for name in self.passed if not _is_dense(arrays[name])]
         self.updated = [name for name in given if table[name].role == "inout"]
         self.absent: dict[str, tuple[tuple[int, ...], np.dtype]] = {}  # outputs to allocate
         for name, argument in table.items():
@@ -76,8 +77,9 @@ def is_on_device(arrays: Mapping[str, Any]) -> bool:
     for name, array in arrays.items():
         if not isinstance(array, np.ndarray | cl_array.Array) or isinstance(array, np.ma.MaskedArray):
             raise TypeError(
-                f"{name}: got {type(array).__name__}, expected a plain NumPy array or a pyopencl Array. Convert "
-                "it with np.asarray; for PyTorch tensors use bnorm_ocl.torch, and for a mask use masked=True."
+                f"{name}: got {type(array).__name__}, expected a plain NumPy array or a pyopencl Array. "
+                "Convert it with np.asarray; for PyTorch tensors use bnorm_ocl.torch, and for a mask use "
+                "masked=True."
             )
         kinds.setdefault(isinstance(array, cl_array.Array), name)
     if len(kinds) > 1:
@@ -88,14 +90,48 @@ def is_on_device(arrays: Mapping[str, Any]) -> bool:
     return True in kinds
 
 
+def check_spans(call: Checked, spans: list[tuple[int, int, str]]) -> list[str]:
+    """Takes each dense array's first byte, end and name. Returns the inputs that an output replaces."""
+    spans.sort()
+    replaced = []
+    reach = 0
+    for span in spans:
+        start, end, name = span
+        if start < reach and start < end:
+            for other_start, other_end, other in spans[: spans.index(span)]:
+                if start < other_end:
+                    first, last = sorted((name, other), key=call.passed.index)
+                    if start == other_start and first in IN_PLACE.get(last, ()):
+                        replaced.append(first)
+                    elif last in call.written:
+                        raise overlap_error(last, first)
+        if end > reach:
+            reach = end
+    return replaced
+
+
 def overlap_error(written: str, other: str) -> ValueError:
     allowed = " or ".join(IN_PLACE.get(written, ()))
     mend = f", or exactly the array of {allowed}" if allowed else ""
     return ValueError(f"{written}: overlaps {other} in memory. Pass an array of its own{mend}.")
 
 
+def _is_dense(array: Any) -> bool:
+    return array.flags.c_contiguous and array.dtype.isnative
+
+
+def _check_scratchpad(array: Any, nbytes: int) -> None:
+    if array.dtype.hasobject:
+        raise TypeError(f"scratchpad: got dtype {array.dtype}, expected plain bytes. Pass a uint8 array.")
+    if array.nbytes < nbytes:
+        raise ValueError(
+            f"scratchpad: got {array.nbytes} bytes, expected at least desc.scratchpad_size, {nbytes}. "
+            "Pass a larger one, or none."
+        )
+
+
 def _gradient_shape(name: str, given: Mapping[str, Any]) -> tuple[int, ...] | None:
-    """A parameter's gradient has the parameter's shape; a shift that was not passed is taken to be as scale."""
+    """A parameter's gradient has the parameter's shape; an absent shift is taken to be as scale."""
     sources = {"diff_scale": ("scale",), "diff_shift": ("shift", "scale")}.get(name, ())
     return next((given[source].shape for source in sources if source in given), None)
 

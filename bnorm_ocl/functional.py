@@ -14,6 +14,7 @@ from bnorm_ocl.flags import Flags
 from bnorm_ocl.primitive import Primitive
 
 PRIMITIVE_CACHE_SIZE = 512
+_ARRAY_TYPES = np.ndarray, cl_array.Array
 
 
 class Keywords(TypedDict, total=False):
@@ -62,14 +63,20 @@ def _normalize(
     mask: Any = None,
     engine: Engine | None = None,
 ) -> Any:
-    if type(x) is not np.ndarray:
+    if type(x) not in _ARRAY_TYPES:
         is_on_device({"x": x})
     if engine is None:
         engine = default_engine(x.queue if isinstance(x, cl_array.Array) else None)
     bias = None if pre_bias is None else "sample" if getattr(pre_bias, "ndim", 1) == 2 else "channel"
     given = mean is not None or variance is not None
     present = given, scale is not None, shift is not None, residual is not None, mask is not None
-    primitive = _primitive(engine, norm, groups, x.shape, x.dtype, layout, eps, activation, bias, present)
+    key = engine, norm, groups, x.shape, x.dtype, layout, eps, activation, bias, present
+    try:
+        primitive = _primitive(*key)
+    except TypeError:
+        primitive = None
+    if primitive is None:  # an argument may be unhashable: let the descriptor take it, or refuse it by name
+        primitive = _primitive.__wrapped__(*key)
     return primitive.execute(
         src=x,
         scale=scale,

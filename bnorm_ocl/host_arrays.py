@@ -1,85 +1,122 @@
 """Runs a primitive on NumPy arrays. A CPU works on dense ones where they lie; all others are staged here."""
 
-from collections.abc import Callable
+from ctypes import c_size_t
 from typing import Any
 
 import numpy as np
+import pyopencl as cl
 
-from bnorm_ocl.arguments import IN_PLACE, Checked, overlap_error
+from bnorm_ocl.arguments import IN_PLACE, Checked, check_spans, overlap_error
 from bnorm_ocl.engine import Engine
 from bnorm_ocl.host_pool import empty
-from bnorm_ocl.launcher import Launcher
-from bnorm_ocl.runtime.base import Memory
+from bnorm_ocl.launcher import Launcher, Launchers
+from bnorm_ocl.runtime.base import Memory, Runtime
+from bnorm_ocl.runtime.opencl import device_errors
 
 _OVERLAP_WORK = 10**6  # NumPy's exact test can take exponential time
+_DATA_FIELD = object.__basicsize__  # NumPy's ABI puts the data pointer right after the object's header
+_word_at = c_size_t.from_address
+
+
+def address(array: np.ndarray) -> int:
+    """Equals `array.ctypes.data`, which builds two objects and takes several times as long."""
+    return _word_at(id(array) + _DATA_FIELD).value
 
 
 def same_array(a: np.ndarray, b: np.ndarray) -> bool:
-    return a is b or (a.ctypes.data, a.strides, a.dtype) == (b.ctypes.data, b.strides, b.dtype)
+    return a is b or (address(a), a.strides, a.dtype) == (address(b), b.strides, b.dtype)
 
 
 def run(
-    engine: Engine,
-    launcher: Callable[[bool], Launcher],
-    call: Checked,
-    arrays: dict[str, Any],
-    queue: Any,
-    wait_for: Any,
-) -> Any:
-    """Adds the outputs that it allocates to `arrays`."""
-    check_outputs(call, arrays)
-    for name, (shape, dtype) in call.absent.items():
-        arrays[name] = empty(shape, dtype)
+    engine: Engine, launchers: Launchers, call: Checked, arrays: dict[str, Any], queue: Any, wait_for: Any
+) -> list[str]:
+    """Adds the outputs that it allocates to `arrays`. Returns the inputs that an output replaced."""
     runtime = engine.runtime
+    if wait_for:  # they may still be writing arrays that the host is about to copy
+        with device_errors("An event of wait_for failed"):
+            cl.wait_for_events(list(wait_for))
+    memory: dict[str, Memory] = {}
+    spans = []
+    address_bits = 0
+    for name in call.passed:
+        array = arrays[name]
+        start = address(array)
+        address_bits |= start
+        memory[name] = None, start
+        spans.append((start, start + array.nbytes, name))
+    for name in call.written:
+        if not arrays[name].flags.writeable:
+            raise _read_only_error(name)
+    replaced = check_outputs(call, arrays) if call.staged else check_spans(call, spans)
+    for name, (shape, dtype) in call.absent.items():
+        arrays[name] = array = empty(shape, dtype)
+        memory[name] = None, address(array)
+    launcher = launchers(True, call.narrow, call.per_sample)
+    if runtime.host_pointers and not call.staged and address_bits % 16 == 0:
+        _launch(runtime, launcher, queue, memory)
+    else:
+        _stage(runtime, launcher, call, arrays, queue)
+    return replaced
+
+
+def _launch(runtime: Runtime, launcher: Launcher, queue: Any, memory: dict[str, Memory]) -> None:
+    try:
+        launcher.run(queue, memory)
+    finally:
+        runtime.finish(queue)  # also after an interrupt, since the kernels hold bare addresses
+
+
+def _stage(runtime: Runtime, launcher: Launcher, call: Checked, arrays: dict[str, Any], queue: Any) -> None:
+    """Copies only the arrays that the device cannot use where they lie."""
     memory: dict[str, Memory] = {}
     dense: dict[str, np.ndarray] = {}
-    for name in (*call.inputs, *call.written, *call.absent):
+    for name in (*call.passed, *call.absent):
         array = arrays[name]
-        flags = array.flags
-        if name == "scratchpad" and not (
-            runtime.host_pointers and flags.c_contiguous and array.ctypes.data % 16 == 0
-        ):
+        if name == "scratchpad" and (name in call.staged or address(array) % 16 or not runtime.host_pointers):
             continue  # the library's own serves instead
-        if not (flags.c_contiguous and flags.aligned and array.dtype.isnative):
+        if name in call.staged or not array.flags.aligned:
             array = np.array(array, array.dtype.newbyteorder("="), order="C")
         dense[name] = array
         if runtime.host_pointers:
-            memory[name] = None, array.ctypes.data
+            memory[name] = None, address(array)
         else:
             memory[name] = runtime.allocate(array.nbytes)
             if name in call.inputs or name in call.updated:
                 runtime.upload(queue, memory[name], array)
-    try:
-        event = launcher(True).run(queue, memory, wait_for)
-    finally:
-        runtime.finish(queue)  # also after an interrupt, since the kernels hold bare addresses
+    _launch(runtime, launcher, queue, memory)
     for name in call.outputs:
         if not runtime.host_pointers:
             runtime.download(queue, dense[name], memory[name])
         if dense[name] is not arrays[name]:
             arrays[name][...] = dense[name]
-    return event
 
 
-def check_outputs(call: Checked, arrays: dict[str, np.ndarray]) -> None:
+def _read_only_error(name: str) -> ValueError:
+    return ValueError(f"{name}: is read-only. Pass a writable array, or none.")
+
+
+def check_outputs(call: Checked, arrays: dict[str, np.ndarray]) -> list[str]:
+    """As `check_spans`, for any strides."""
+    replaced = []
     for position, name in enumerate(call.written):
         array = arrays[name]
         flags = array.flags
         if not flags.writeable:
-            raise ValueError(f"{name}: is read-only. Pass a writable array, or none.")
+            raise _read_only_error(name)
         if not flags.forc and _overlaps_itself(array):
             raise ValueError(f"{name}: its elements overlap each other in memory. Pass an array of its own.")
         for other in (*call.inputs, *call.written[:position]):
             if np.may_share_memory(array, arrays[other]):
                 if other in IN_PLACE.get(name, ()) and same_array(array, arrays[other]):
-                    continue
-                if _shares_memory(array, arrays[other]):
+                    replaced.append(other)
+                elif _shares_memory(array, arrays[other]):
                     raise overlap_error(name, other)
+    return replaced
 
 
 def _shares_memory(a: np.ndarray, b: np.ndarray) -> bool:
     try:
-        return np.shares_memory(a, b, _OVERLAP_WORK)
+        return np.shares_memory(a, b, _OVERLAP_WORK)  # type: ignore[arg-type]  # the stub lacks limits
     except np.exceptions.TooHardError:
         return True
 

@@ -44,6 +44,8 @@ def _take(nbytes: int) -> memoryview:
 
 
 def _give_back(block: memoryview) -> None:
+    if block.nbytes > POOL_BYTES:  # it would push out every other block, and then itself
+        return
     _idle.append(block)
     with suppress(IndexError):
         while sum(idle.nbytes for idle in _idle.copy()) > POOL_BYTES:

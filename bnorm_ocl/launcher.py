@@ -1,6 +1,6 @@
 """Builds a plan's kernels and enqueues them. Nothing here checks an array."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,9 @@ from bnorm_ocl.variant import Binding
 _SLOTS = {name: slot for slot, name in enumerate(abi.HEAD)}
 _SCRATCHPAD, _MAILBOX, _TAG = _SLOTS["scratchpad"], _SLOTS["mailbox"], _SLOTS["tag"]
 _GIVEN = {"running_mean": "mean", "running_variance": "variance"}
+
+Pointers = tuple[list[Any], list[int]]  # the kernels' buffers, and the head of their structure
+_NULL: Pointers = [None] * _TAG, [0] * (_TAG + 1)
 
 
 class Launcher:
@@ -42,16 +45,22 @@ class Launcher:
             for stage in stages
         ]
 
-    def run(self, queue: Any, memory: Mapping[str, Memory], wait_for: Any = None) -> Any:
-        """Returns an event under OpenCL. An array that `memory` does not name is null."""
-        runtime, slots = self._runtime, self._slots
-        buffers: list[Any] = [None] * _TAG
-        head = [0] * (_TAG + 1)
+    def pointers(self, memory: Mapping[str, Memory], known: Pointers = _NULL) -> Pointers:
+        """Puts `memory` in the kernels' order, for a caller that will pass it again as `known`."""
+        buffers, head, slots = known[0].copy(), known[1].copy(), self._slots
         for name, (buffer, offset) in memory.items():
             slot = slots[name]
             buffers[slot] = buffer
             head[slot] = offset
-        lends_scratchpad = self.scratchpad_size and "scratchpad" not in memory
+        return buffers, head
+
+    def run(
+        self, queue: Any, memory: Mapping[str, Memory], wait_for: Any = None, known: Pointers = _NULL
+    ) -> Any:
+        """Returns an event under OpenCL. An array that neither `memory` nor `known` names is null."""
+        runtime = self._runtime
+        buffers, head = self.pointers(memory, known)
+        lends_scratchpad = self.scratchpad_size and buffers[_SCRATCHPAD] is None and not head[_SCRATCHPAD]
         if runtime.forked:
             runtime.check_process()
         with runtime.lock:
@@ -62,3 +71,6 @@ class Launcher:
                 if self._mailbox_bytes:
                     (buffers[_MAILBOX], head[_MAILBOX]), head[_TAG] = lane.mailbox(queue, self._mailbox_bytes)
             return runtime.enqueue(queue, self._launches, buffers, abi.pack_head(*head), wait_for)
+
+
+Launchers = Callable[[bool, frozenset[str], frozenset[str]], Launcher]  # as Primitive.launcher

@@ -1,23 +1,23 @@
 """A primitive builds a descriptor's kernels and runs them on arrays."""
 
 import sys
-import weakref
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
-import numpy as np
 import pyopencl as cl
 
-from bnorm_ocl import device_arrays, environment, host_arrays, strided
+from bnorm_ocl import environment, host_arrays, overwritten, strided
 from bnorm_ocl.arguments import Checked, is_on_device
 from bnorm_ocl.benchdnn import format_problem
 from bnorm_ocl.descriptor import Descriptor
+from bnorm_ocl.device_arrays import DenseCall, RecentCalls
 from bnorm_ocl.launcher import Launcher
 from bnorm_ocl.variant import Binding
 
 _NONE: frozenset[str] = frozenset()
 _MOST_CALL_FORMS = 64
+_form = attrgetter("__class__", "shape", "strides", "dtype")
 
 
 class Result:
@@ -51,7 +51,9 @@ class Primitive:
             raise TypeError(f"desc: got {desc!r}, expected a descriptor such as BatchNormDesc(...).")
         self.desc = desc
         self._launchers: dict[tuple[bool, frozenset[str], frozenset[str]], Launcher] = {}
-        self._forms: dict[tuple[Any, ...], tuple[Checked, bool, Callable[[bool], Launcher]]] = {}
+        self._forms: dict[tuple[Any, ...], Checked] = {}
+        self._recent = RecentCalls()
+        self._backward = desc.problem.backward
         if environment.read().verbose:
             sources = ", ".join(sorted(set(desc.conf.sources.values())))
             print(f"bnorm_ocl: {format_problem(desc.problem)} # {desc.conf} ({sources})", file=sys.stderr)
@@ -61,9 +63,10 @@ class Primitive:
     ) -> Launcher:
         """The unchecked way to run, for callers that hold addresses. See `Binding`."""
         key = aligned, narrow, per_sample
-        if key not in self._launchers:
-            self._launchers[key] = Launcher(self.desc, Binding(*key))
-        return self._launchers[key]
+        launcher = self._launchers.get(key)
+        if launcher is None:
+            launcher = self._launchers[key] = Launcher(self.desc, Binding(*key))
+        return launcher
 
     def execute(
         self, *, queue: Any = None, wait_for: Sequence[cl.Event] | None = None, **given: Any
@@ -72,55 +75,62 @@ class Primitive:
         engine = self.desc.engine
         engine.runtime.check_process()
         arrays = {name: array for name, array in given.items() if array is not None}
-        call, on_device, launcher = self._check(arrays)
-        if queue is None and on_device:
-            queue = arrays[call.inputs[0]].queue
-        queue = engine.queue if queue is None else self._check_queue(queue, call)
-        if wait_for and not all(
-            isinstance(event, cl.Event) and engine.runtime.name == "opencl" for event in wait_for
+        dense = self._recent.find(arrays, queue)
+        call = dense.call if dense else self._check(arrays)
+        if wait_for is not None:
+            wait_for = self._check_events(wait_for)
+        if self._backward:
+            overwritten.check_backward(call, arrays)
+        if not dense:
+            chosen = self._choose_queue(queue, call, arrays)
+            if call.on_device and not call.staged:
+                dense = DenseCall(engine, self.launcher, call, arrays, chosen)
+                self._recent.add(arrays, queue, dense)
+
+        result = Result()
+        if dense:
+            result.event, replaced = dense.run(arrays, wait_for), dense.replaced
+        elif call.on_device:
+            result.event, replaced = strided.run(engine, self.launcher, call, arrays, chosen, wait_for)
+        else:
+            replaced = host_arrays.run(engine, self.launcher, call, arrays, chosen, wait_for)
+        if not self._backward:
+            overwritten.note_forward(call, arrays, replaced)
+        for name in call.outputs:
+            setattr(result, name, arrays[name])
+        return result
+
+    def _check(self, arrays: dict[str, Any]) -> Checked:
+        try:
+            form = (*arrays, *map(_form, arrays.values()))
+            return self._forms[form]
+        except (AttributeError, KeyError, TypeError):
+            pass
+        if is_on_device(arrays) and self.desc.engine.runtime.name != "opencl":
+            raise TypeError(
+                f"{next(iter(arrays))}: a CUDA engine takes no pyopencl Array. Use Engine('gpu')."
+            )
+        if len(self._forms) >= _MOST_CALL_FORMS:
+            self._forms.clear()
+        call = self._forms[form] = Checked(self.desc.problem, arrays, self.desc.scratchpad_size)
+        return call
+
+    def _check_events(self, wait_for: Any) -> list[cl.Event]:
+        events: list[Any] = list(wait_for) if isinstance(wait_for, Iterable) else [None]
+        if not all(
+            isinstance(event, cl.Event) and self.desc.engine.runtime.name == "opencl" for event in events
         ):
             raise TypeError(
                 f"wait_for: got {wait_for!r}, expected a list of pyopencl events on an OpenCL engine."
             )
-        if (
-            _overwritten
-            and self.desc.problem.backward
-            and "src" in call.inputs
-            and _place(arrays["src"]) in _overwritten
-        ):
-            raise ValueError(
-                "src: forward ran in place and overwrote this array, but backward needs the original. "
-                "Run forward with a dst of its own, or pass a copy made before it."
-            )
-        event = (strided if on_device else host_arrays).run(engine, launcher, call, arrays, queue, wait_for)
-        if "dst" in arrays and (_overwritten or "dst" in call.written):
-            _note_overwrite(arrays["src"], arrays["dst"])
-        result = Result()
-        vars(result).update({name: arrays[name] for name in call.outputs})
-        if on_device:
-            result.event = event
-        return result
+        return events
 
-    def _check(self, arrays: dict[str, Any]) -> tuple[Checked, bool, Callable[[bool], Launcher]]:
-        try:
-            form = tuple([(name, type(array), array.shape, array.dtype) for name, array in arrays.items()])
-            return self._forms[form]
-        except (AttributeError, KeyError, TypeError):
-            pass
-        on_device = is_on_device(arrays)
-        if on_device and self.desc.engine.runtime.name != "opencl":
-            raise TypeError(
-                f"{next(iter(arrays))}: a CUDA engine takes no pyopencl Array. Use Engine('gpu')."
-            )
-        call = Checked(self.desc.problem, arrays, self.desc.scratchpad_size)
-        if len(self._forms) >= _MOST_CALL_FORMS:
-            self._forms.clear()
-        launcher = partial(self.launcher, narrow=call.narrow, per_sample=call.per_sample)
-        checked = self._forms[form] = call, on_device, launcher
-        return checked
-
-    def _check_queue(self, queue: Any, call: Checked) -> Any:
+    def _choose_queue(self, queue: Any, call: Checked, arrays: dict[str, Any]) -> Any:
         own = self.desc.engine.queue
+        if queue is None and call.on_device:
+            queue = arrays[call.inputs[0]].queue
+        if queue is None:
+            return own
         if queue is own or (isinstance(own, int) and isinstance(queue, int)):
             return queue
         if not (isinstance(queue, cl.CommandQueue) and isinstance(own, cl.CommandQueue)):
@@ -133,19 +143,3 @@ class Primitive:
                 "Create the engine from it: Engine(queue)."
             )
         return queue
-
-
-# The arrays that forward last wrote over their own src, by where they lie. Entries go with the arrays.
-_overwritten: weakref.WeakValueDictionary[tuple[int, int], Any] = weakref.WeakValueDictionary()
-
-
-def _place(array: Any) -> tuple[int, int]:
-    return (0, array.ctypes.data) if isinstance(array, np.ndarray) else device_arrays.locate(array)
-
-
-def _note_overwrite(src: Any, dst: Any) -> None:
-    place = _place(src)
-    if src.size and (dst is src or _place(dst) == place):
-        _overwritten[place] = src
-    elif _overwritten:
-        _overwritten.pop(place, None)

@@ -1,7 +1,6 @@
 """Runs a primitive on pyopencl arrays that are not dense, through dense copies on the device."""
 
 import math
-from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,9 +11,8 @@ import pyopencl.array as cl_array
 from bnorm_ocl import device_arrays, host_arrays
 from bnorm_ocl.arguments import Checked
 from bnorm_ocl.engine import Engine
-from bnorm_ocl.launcher import Launcher
+from bnorm_ocl.launcher import Launchers
 from bnorm_ocl.runtime.base import Launch
-from bnorm_ocl.runtime.opencl import device_errors
 from bnorm_ocl.runtime.source import assemble
 from bnorm_ocl.view import ceil_div
 
@@ -24,37 +22,33 @@ _ALLOCATION_SPAN = 2**56  # further than any address, so that two allocations ne
 
 
 def run(
-    engine: Engine,
-    launcher: Callable[[bool], Launcher],
-    call: Checked,
-    arrays: dict[str, Any],
-    queue: Any,
-    wait_for: Any,
-) -> cl.Event:
-    """As `device_arrays.run`, for any strides."""
-    used = {name: arrays[name] for name in (*call.inputs, *call.written)}
-    spread = {name: array for name, array in used.items() if not array.flags.c_contiguous}
-    if not spread:
-        return device_arrays.run(engine, launcher, call, arrays, queue, wait_for)
-    allocations = [device_arrays.locate(array)[0] for array in used.values()]
-    phantoms = {name: _phantom(name, array, allocations, engine.context) for name, array in used.items()}
-    host_arrays.check_outputs(call, phantoms)
+    engine: Engine, launchers: Launchers, call: Checked, arrays: dict[str, Any], queue: Any, wait_for: Any
+) -> tuple[cl.Event, list[str]]:
+    """Adds the outputs that it allocates to `arrays`. Also returns the inputs that an output replaced."""
+    allocations = [device_arrays.locate(arrays[name])[0] for name in call.passed]
+    phantoms = {name: _phantom(name, arrays[name], allocations, engine.context) for name in call.passed}
+    replaced = host_arrays.check_outputs(call, phantoms)
 
-    with device_errors("Cannot allocate dense copies"):
-        dense = {
-            name: cl_array.Array(queue, array.shape, array.dtype, allocator=array.allocator)
-            for name, array in spread.items()
-        }
-    for name in spread.keys() & (*call.inputs, *call.updated):
-        earlier = [*spread[name].events, *(wait_for or ())]
-        dense[name].add_event(_copy(engine, queue, dense[name], spread[name], True, earlier))
-    staged = arrays | dense
-    event = device_arrays.run(engine, launcher, call, staged, queue, wait_for)
-    for name in spread.keys() & call.outputs:
-        event = _copy(engine, queue, dense[name], spread[name], False, [*spread[name].events, event])
-        spread[name].events[:] = [event]
+    staged = arrays | {name: _dense_twin(engine, queue, arrays[name]) for name in call.staged}
+    dense_call = device_arrays.DenseCall(engine, launchers, call, staged, queue)
+    for name in call.staged:
+        if name in call.inputs or name in call.updated:
+            earlier = [*arrays[name].events, *(wait_for or ())]
+            staged[name].add_event(_copy(engine, queue, staged[name], arrays[name], True, earlier))
+    event = dense_call.run(staged, wait_for)
+    for name in call.staged:
+        if name in call.outputs:
+            event = _copy(engine, queue, staged[name], arrays[name], False, [*arrays[name].events, event])
+            device_arrays.record(event, arrays, [name])
     arrays.update({name: staged[name] for name in call.absent})
-    return event
+    return event, replaced
+
+
+def _dense_twin(engine: Engine, queue: Any, array: cl_array.Array) -> cl_array.Array:
+    """It dies while kernels use it, which only a plain buffer allows: a pool would lend it out again."""
+    buffer, _ = engine.runtime.allocate(array.nbytes)
+    allocator = array.allocator if array.queue in (None, queue) else None  # for the outputs
+    return cl_array.Array(queue, array.shape, array.dtype, allocator=allocator, data=buffer)
 
 
 def _phantom(name: str, array: cl_array.Array, allocations: list[int], context: cl.Context) -> np.ndarray:
@@ -64,17 +58,16 @@ def _phantom(name: str, array: cl_array.Array, allocations: list[int], context: 
     allocation, start = device_arrays.locate(array)
     data: Any = array.base_data
     address = (allocations.index(allocation) + 1) * _ALLOCATION_SPAN + start
-    read_only = isinstance(data, cl.MemoryObjectHolder) and bool(data.flags & cl.mem_flags.READ_ONLY)
     interface: dict[str, Any] = {
         "shape": array.shape,
         "strides": array.strides,
         "typestr": f"<u{array.dtype.itemsize}",
     }
-    interface |= {"data": (address, read_only), "version": 3}
+    interface |= {"data": (address, device_arrays.is_read_only(data)), "version": 3}
     phantom = np.asarray(SimpleNamespace(__array_interface__=interface))
     low, high = (array.offset + bound - address for bound in np.lib.array_utils.byte_bounds(phantom))
     if array.size and not 0 <= low < high <= data.size:
-        raise ValueError(f"{name}: reaches from byte {low} to {high}, but its buffer has {data.size}.")
+        raise device_arrays.bounds_error(name, low, high, data.size)
     return phantom
 
 

@@ -113,7 +113,6 @@ class OpenCLRuntime(Runtime):
             self.context, self.device = self.queue.context, self.queue.device
             self.facts = _facts(self.device)
             self._lanes = lru_cache(LANE_CACHE_SIZE)(lambda _queue: Lane(self))
-            self._in_order = lru_cache(LANE_CACHE_SIZE)(_is_in_order)
             self._self_test()
 
     def _self_test(self) -> None:
@@ -150,7 +149,7 @@ class OpenCLRuntime(Runtime):
         return self._lanes(queue)
 
     def _order(self, queue: cl.CommandQueue) -> None:
-        if not self._in_order(queue):
+        if not is_in_order(queue):
             cl.enqueue_barrier(queue)
 
     def enqueue(
@@ -159,9 +158,10 @@ class OpenCLRuntime(Runtime):
         try:
             if not launches:
                 return cl.enqueue_marker(queue, wait_for)
-            chains = len(launches) > 1 and not self._in_order(queue)
+            chains = len(launches) > 1 and not is_in_order(queue)
             for kernel, groups, size, _, tail in launches:
-                event = kernel(queue, (groups * size,), (size,), *buffers, head + tail, wait_for=wait_for)
+                kernel.set_args(*buffers, head + tail)
+                event = cl.enqueue_nd_range_kernel(queue, kernel, (groups * size,), (size,), None, wait_for)
                 wait_for = [event] if chains else None
             return event
         except cl.Error as error:
@@ -195,8 +195,10 @@ class OpenCLRuntime(Runtime):
                 cl.enqueue_copy(queue, as_bytes(array), source[0], src_offset=source[1])
 
     def finish(self, queue: Any) -> None:
-        with device_errors(f"{self.facts.name} failed"):
+        try:  # device_errors would add a microsecond to every call on NumPy arrays
             queue.finish()
+        except cl.Error as error:
+            raise DeviceError(f"{self.facts.name} failed: {error}") from error
 
     def time_us(self, queue: Any, work: Callable[[], object], repeats: int = 5) -> float:
         work()
@@ -237,5 +239,6 @@ class OpenCLRuntime(Runtime):
             rounds *= 2
 
 
-def _is_in_order(queue: cl.CommandQueue) -> bool:
+@lru_cache(LANE_CACHE_SIZE)
+def is_in_order(queue: cl.CommandQueue) -> bool:
     return not queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE

@@ -19,9 +19,14 @@ def host_overhead_us(job: Job) -> dict[str, float]:
     engine = default_engine(job.opencl)
     execute = Primitive(Descriptor(engine, job.forward)).execute
     on_device = pyopencl_sets(job)[0]
-    calls: dict[str, Work] = {"execute, pyopencl arrays, outputs passed": partial(execute, **on_device)}
+    inputs = host_sets(job)[0]
+    device_inputs = {name: on_device[name] for name in inputs}
+    calls: dict[str, Work] = {
+        "execute, pyopencl arrays, outputs passed": partial(execute, **on_device),
+        "execute, pyopencl arrays": partial(execute, **device_inputs),
+        "one-call function, pyopencl arrays": one_call_function(job, device_inputs),
+    }
     if engine.runtime.host_pointers:
-        inputs = host_sets(job)[0]
         result = execute(**inputs)
         outputs = {name: getattr(result, name) for name in on_device.keys() - inputs.keys()}
         calls |= {

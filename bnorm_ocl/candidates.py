@@ -37,7 +37,7 @@ def variants(
         for vect in vects[: 1 + (exhaustive and "vect" not in pins)]:
             for passes, unroll, size in itertools.product(
                 choices("passes", usual_passes, [2] * (reduction == "regular" and two_passes)),
-                choices("unroll", _usual_unroll(lowered, cpu, vect), (1, 2, 4) if cpu else (2, 4)),
+                choices("unroll", _usual_unroll(lowered, cpu, vect), (2, 4, 8)),
                 choices("work_group", usual_size, [size for size in sizes if size >= 128]),
             ):
                 yield Variant(lowered, hardware, reduction, passes, vect, unroll, size)
@@ -55,7 +55,7 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
 
 def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
     if cpu:
-        return 2
+        return 4
     return 8 if vect == 1 else 4
 
 

@@ -37,7 +37,8 @@ INLINE real src_gradient(const real *k, real d, real dz) {
  * Kahan's compensation and moves the pivot to the mean so far. So neither the count, the mean nor an
  * outlier as the first pivot costs accuracy.
  */
-#define FIELDS (BACKWARD && !PRE_BIAS ? 2 : 3)
+#define FIELDS (BACKWARD && !PRE_BIAS ? 2 : 3) /* of a Record that are used */
+#define SUMS (BACKWARD ? FIELDS : 2)
 typedef struct {
     real pivot, recent[3], total[3];
 } Sums;
@@ -91,8 +92,12 @@ INLINE void close_sums(Sums *s, index_t count, real *field) {
 
 /* Where ReLU's bit for an element lies. A line has whole bytes. Across channels they are stored in bands of
  * 64 channels, so that a slab's bits are contiguous however narrow it is. */
+INLINE index_t workspace_pitch(const Args *a, index_t column) {
+    const index_t bytes = ((index_t)(ALONG ? a->inner : a->ic) + 7) / 8;
+    return ALONG ? bytes : MIN(bytes - column / 64 * 8, 8);
+}
+
 INLINE index_t workspace_byte(const Args *a, index_t line, index_t column) {
-    const index_t pitch = ((index_t)(ALONG ? a->inner : a->ic) + 7) / 8, band = column / 64 * 8;
-    if (ALONG) return line * pitch + column / 8;
-    return band * (a->batch * (index_t)a->outer) + column / 8 % 8 + line * MIN(pitch - band, 8);
+    const index_t first = ALONG ? column / 8 : column / 64 * 8 * (a->batch * (index_t)a->outer) + column / 8 % 8;
+    return first + line * workspace_pitch(a, column);
 }

@@ -21,7 +21,7 @@ INLINE Partial no_values(void) {
 INLINE Partial from_record(Record r) {
     Partial p = no_values();
     p.count = r.count;
-    EACH(i, BACKWARD ? FIELDS : 2) p.sum[i] = r.field[i];
+    EACH(i, SUMS) p.sum[i] = r.field[i];
     if (!BACKWARD) p.low[0] = r.field[2];
     return p;
 }

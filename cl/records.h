@@ -42,7 +42,7 @@ INLINE void store_partial(const Args *a, uint b, uint part, uint c, Record r) {
         r.field[1] += gap * r.field[0];
     }
     GLOBAL Record *to = &RECORD(b, part % a->records, c);
-    EACH(i, BACKWARD ? FIELDS : 2) add_atomically(to->field + i, r.field[i]);
+    EACH(i, SUMS) add_atomically(to->field + i, r.field[i]);
     atomic_add((GLOBAL uint *)&to->count, (uint)r.count); /* the low word: a record's count fits it */
 #else
     RECORD(b, part, c) = r;

@@ -26,26 +26,36 @@ INLINE void set_coefficients(State *state, uint i, const scalar *k) {
     }
 }
 
+/* Where a vector lies: in a tensor, in its line, and in the workspace. */
+typedef struct {
+    index_t at, column;
+    GLOBAL uchar *bits;
+} Spot;
+
+INLINE Spot locate(const Args *a, index_t line, index_t column) {
+    const index_t at = line * (ALONG ? a->inner : a->ic) + column;
+    return (Spot){at, column, ARRAY(uchar, workspace) + workspace_byte(a, line, column)};
+}
+
 /* Adds n elements of a line to the sums, or writes their output. `live` has a bit for each that counts. */
-INLINE void visit(const int phase, const bool bypass, const Args *a, const real *k, Sums *sums, index_t line,
-                  index_t column, const uint n, uint live) {
-    const index_t length = ALONG ? a->inner : a->ic, at = line * length + column;
+INLINE void visit(const int phase, const bool bypass, const Args *a, const real *k, Sums *sums, Spot spot,
+                  const uint n, uint live) {
+    const index_t at = spot.at, column = spot.column;
     const bool roomy = at + VECT <= a->elements, sifts = ALONG ? MASKED || n < VECT : MASKED && phase == APPLY;
-    GLOBAL uchar *bits = ARRAY(uchar, workspace) + workspace_byte(a, line, column);
 #define READ(name) (warm_cache(ARRAY(data_t, name) + at + a->ahead), load_lanes(ARRAY(data_t, name) + at, n, roomy))
 #define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
     const real x = READS_SRC && (phase != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES) ? READ(src) : ZERO;
     const real residual = READS_RESIDUAL(phase) ? READ(residual) : ZERO;
     if (BACKWARD) {
         const real d = SIFT(deviation(k, x)), dy = READ(diff_dst);
-        const real dz = SIFT(pre_gradient(a, k, d, residual, WORKSPACE ? keep_lanes(dy, load_bits(bits, column, n)) : dy));
+        const real dz = SIFT(pre_gradient(a, k, d, residual, WORKSPACE ? keep_lanes(dy, load_bits(spot.bits, column, n)) : dy));
         if (phase != APPLY) add_gradient(sums, d, dz);
         if (phase == APPLY) store_lanes(ARRAY(data_t, diff_src) + at, SIFT(src_gradient(k, d, dz)), n, bypass);
         if (phase == APPLY && RESIDUAL) store_lanes(ARRAY(data_t, diff_residual) + at, dz, n, bypass);
     } else if (phase == APPLY) {
         const real z = pre_activation(k, deviation(k, x), residual);
         store_lanes(ARRAY(data_t, dst) + at, SIFT(activate(a, z)), n, bypass);
-        if (WORKSPACE) store_bits(bits, column, n, positive_lanes(z) & live);
+        if (WORKSPACE) store_bits(spot.bits, column, n, positive_lanes(z) & live);
     } else {
         add_deviation(phase, sums, SIFT(x - sums->pivot));
     }
@@ -54,44 +64,50 @@ INLINE void visit(const int phase, const bool bypass, const Args *a, const real 
 #define FIRST_LANES(n) ((1u << (n)) - 1)
 #define PIVOTS(phase) (!BACKWARD && ((phase) == CALC_MEAN || (phase) == CALC_STATS))
 
+/* How many lanes take turns at a sum's values. Short lines fill only the first, and a mask may favour any. */
+INLINE uint sharing_lanes(const Args *a) { return !ALONG ? 1 : MIN(VECT, MASKED ? 2 : a->inner); }
+
 #if ALONG
 /* Puts the sum of all lanes in each, as if they were one. */
 INLINE void pool_lanes(Sums *sums) {
-    EACH(i, BACKWARD ? FIELDS : 2) sums->recent[i] = (real)sum_lanes(sums->recent[i]);
+    EACH(i, SUMS) sums->recent[i] = (real)sum_lanes(sums->recent[i]);
 }
 
 /* One channel's columns `column` to `end` of the line at `outer`. Returns the count after them. */
 INLINE index_t sweep_line(const int phase, const bool bypass, const Args *a, State *state, uint slot, index_t line,
                           GLOBAL const uchar *mask, index_t column, index_t end, index_t *due) {
     const Coefficients coefficients = state->coefficients[slot];
-    Sums sums = state->sums[slot];
+    const Spot start = locate(a, line, 0);
+    Sums *kept = state->sums + slot, sums = *kept;
     index_t count = state->count;
     if (PIVOTS(phase) && !count) {
         index_t first = column;
         while (MASKED && first < end && !mask[first]) first++;
-        if (first < end) sums.pivot = (real)from_data(ARRAY(data_t, src)[line * a->inner + first]);
+        if (first < end) sums.pivot = kept->pivot = (real)from_data(ARRAY(data_t, src)[start.at + first]);
     }
     while (column < end) {
         const index_t stop = phase == APPLY ? end : MIN(end, column + (*due - count + VECT - 1) / VECT * VECT);
 #define TAKE(n)                                                                   \
     {                                                                             \
         const uint live = MASKED ? true_bytes(mask + column, n) : FIRST_LANES(n); \
-        visit(phase, bypass, a, coefficients.k, &sums, line, column, n, live);    \
+        const Spot spot = {start.at + column, column, start.bits + column / 8};   \
+        visit(phase, bypass, a, coefficients.k, &sums, spot, n, live);            \
         count += MASKED ? popcount(live) : (n), column += (n);                    \
     }
-        while (column + VECT <= stop) TAKE(VECT)
+        _Pragma("unroll 2") while (column + VECT <= stop) TAKE(VECT)
         if (column < stop) {
             const uint rest = (stop - column) % VECT;
             TAKE(rest)
         }
         if (phase == APPLY || count < *due) continue;
+        EACH(i, 3) sums.total[i] = kept->total[i]; /* read only here, so that they hold no register */
         pool_lanes(&sums);
         settle(&sums, count);
-        EACH(i, BACKWARD ? FIELDS : 2) sums.recent[i] = keep_lanes(sums.recent[i], 1);
-        /* Lines shorter than a vector pile up in the first lanes, and a mask may leave any lane alone. */
-        *due = next_settling(count, MASKED ? MIN(VECT, 2) : MIN(VECT, a->inner));
+        EACH(i, SUMS) sums.recent[i] = keep_lanes(sums.recent[i], 1);
+        *kept = sums;
+        *due = next_settling(count, sharing_lanes(a));
     }
-    if (phase != APPLY) state->sums[slot] = sums;
+    if (phase != APPLY) EACH(i, SUMS) kept->recent[i] = sums.recent[i];
     return count;
 }
 
@@ -116,11 +132,13 @@ INLINE void sweep_vector(const int phase, const bool bypass, const Args *a, Stat
                          const uint rows, uint c, const uint n) {
     const Coefficients coefficients = state->coefficients[slot];
     Sums sums = state->sums[slot];
-    for (uint u = 0; u < rows; u++) {
+    Spot spot = locate(a, row, c);
+    _Pragma("unroll 4") for (uint u = 0; u < rows; u++) {
         const bool live = !MASKED || ARRAY(uchar, mask)[row + u];
-        if (live || phase == APPLY) visit(phase, bypass, a, coefficients.k, &sums, row + u, c, n, live ? FIRST_LANES(n) : 0);
+        if (live || phase == APPLY) visit(phase, bypass, a, coefficients.k, &sums, spot, n, live ? FIRST_LANES(n) : 0);
+        spot.at += a->ic, spot.bits += workspace_pitch(a, c);
     }
-    if (phase != APPLY) EACH(i, BACKWARD ? FIELDS : 2) state->sums[slot].recent[i] = sums.recent[i];
+    if (phase != APPLY) EACH(i, SUMS) state->sums[slot].recent[i] = sums.recent[i];
 }
 
 INLINE void sweep_step(const int phase, const bool bypass, const Args *a, Tile tile, index_t row, const uint rows,
@@ -151,7 +169,7 @@ INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile t
 
 INLINE void sweep(const int phase, const Args *a, Tile tile, State *state) {
     const index_t first = tile.part * a->block, end = MIN(a->rows, first + a->block);
-    state->count = 0, state->due = next_settling(0, ALONG ? VECT : 1) / (ALONG && BACKWARD ? VECT : 1);
+    state->count = 0, state->due = next_settling(0, sharing_lanes(a));
     if (phase != APPLY)
         for (uint i = 0; i * (ALONG ? 1 : VECT) < tile.channels; i++) {
             const real *k = state->coefficients[i].k;

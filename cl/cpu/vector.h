@@ -36,7 +36,13 @@ INLINE lanes_t lane_bits(void) {
 }
 
 /* x in the lanes whose bit is set, and 0 in the others. */
-INLINE real keep_lanes(real x, uint bits) { return ((lanes_t)(LANE)bits & lane_bits()) != 0 ? x : ZERO; }
+INLINE real keep_lanes(real x, uint bits) {
+#if __AVX512F__ && VECT == 16 && !DT_F64
+    return __builtin_ia32_selectps_512(bits, x, ZERO);
+#else
+    return ((lanes_t)(LANE)bits & lane_bits()) != 0 ? x : ZERO;
+#endif
+}
 
 /* A bit for each lane that ReLU lets through. */
 INLINE uint positive_lanes(real z) {

@@ -64,6 +64,8 @@ def pack_tail(values: Mapping[str, float], real: DataType) -> bytes:
 
 
 # An OpenCL buffer is no address, so there each pointer is a buffer of its own plus an offset in Args.
+_BUFFERS = "".join(f"global uchar *{name}_base, " for name in POINTERS)
+_ADD_BUFFERS = "".join(f"whole.{name} += (ulong){name}_base; " for name in POINTERS)
 DECLARATION = f"""\
 typedef struct {{
     ulong {", ".join(HEAD + _LONGS)};
@@ -74,8 +76,7 @@ typedef struct {{
 #define PARAMETERS const Args given
 #define READ_ARGS const Args *const a = &given
 #else
-#define PARAMETERS {"".join(f"global uchar *{name}_base, " for name in POINTERS)}const Args given
-#define READ_ARGS Args whole = given; {"".join(f"whole.{name} += (ulong){name}_base; " for name in POINTERS)}\\
-    const Args *const a = &whole
+#define PARAMETERS {_BUFFERS}const Args given
+#define READ_ARGS Args whole = given; {_ADD_BUFFERS}const Args *const a = &whole
 #endif
 """

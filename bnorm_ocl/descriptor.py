@@ -72,7 +72,7 @@ class Descriptor:
         return self._derive(params, direction="backward_data" if data_only else "backward")
 
     def split(self, ranks: int) -> tuple[Self, Self]:
-        """The halves of a synchronized batch norm. The first gives `partials`; the second takes every rank's."""
+        """The halves of a synchronized batch norm: one gives `partials`, the other takes every rank's."""
         ranks = _integer("ranks", ranks)
         return self._derive(self._pins, phase="local", ranks=ranks), self._derive(
             None, phase="merged", ranks=ranks
@@ -87,7 +87,8 @@ class Descriptor:
 
     def __repr__(self) -> str:
         problem = self.problem
-        return f"<{type(self).__name__} {problem.direction} {problem.shape} {problem.dtype.value} {problem.layout}: {self.conf}>"
+        what = f"{problem.direction} {problem.shape} {problem.dtype.value} {problem.layout}"
+        return f"<{type(self).__name__} {what}: {self.conf}>"
 
 
 class Options(TypedDict, total=False):

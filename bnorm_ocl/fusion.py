@@ -56,9 +56,8 @@ class FusionPlan:
         check_choice("prop", prop, ("training", "inference", "backward", "backward_data"))
         if not self._steps:
             raise ValueError(f"The plan is empty. Add any of {', '.join(_ORDER)}.")
-        problem = make_problem(
-            **self._options, **{"direction" if prop.startswith("backward") else "prop": prop}
-        )
+        options = self._options | {"direction" if prop.startswith("backward") else "prop": prop}
+        problem = make_problem(**options)
         return Primitive(Descriptor(self._engine, problem, deterministic, params))
 
     def _norm(

@@ -56,6 +56,7 @@ class Problem:
             raise TypeError(f"running: got {self.running!r}, expected RunningStats(...) or None.")
         self._check_shape()
         self._check_combination()
+        self._check_split()
 
     def _check_shape(self) -> None:
         if len(self.shape) != len(self.layout):
@@ -80,30 +81,33 @@ class Problem:
             )
 
     def _check_combination(self) -> None:
-        refusals = {
-            "groups: only group norm has groups.": self.groups is not None and self.norm != "group",
-            "per_activation: only batch norm has it.": self.per_activation and self.norm != "batch",
-            "masked: per-activation statistics have no positions to mask. Reshape to (N, C·H·W) and mask "
-            "the samples.": self.masked and self.per_activation,
-            "running: only batch and instance norm keep running statistics.": self.running
-            and self.norm not in ("batch", "instance"),
-            "running: given statistics leave nothing to track. Drop the flag G, or drop running.": self.running
-            and self.given_stats,
-            "flags: a plan with no norm has no statistics, scale or shift.": self.norm == "none"
-            and (self.given_stats or self.scale or self.shift),
-            "dtype: s8 runs only forward, with prop='inference' and given statistics (the flag G).": self.dtype
-            is DataType.S8
-            and (self.backward or self.prop == "training" or self.computes_stats),
-            "split: only a batch norm that computes its statistics, with no pre_bias, can be split.": self.phase
-            != "whole"
-            and (self.norm != "batch" or not self.computes_stats or self.pre_bias),
-            f"ranks: got {self.ranks}, expected 1 or more.": self.ranks < 1,
-            "split: a rank holds at most 2^32 − 1 values a channel.": self.phase != "whole"
-            and self.size >= 2**32 * math.prod(self.channel_shape),
-        }
-        for reason, applies in refusals.items():
-            if applies:
-                raise ValueError(reason)
+        if self.groups is not None and self.norm != "group":
+            raise ValueError("groups: only group norm has groups.")
+        if self.per_activation and self.norm != "batch":
+            raise ValueError("per_activation: only batch norm has it.")
+        if self.per_activation and self.masked:
+            raise ValueError(
+                "masked: per-activation statistics have no positions to mask. Reshape to (N, C·H·W) and mask "
+                "the samples."
+            )
+        if self.running and self.norm not in ("batch", "instance"):
+            raise ValueError("running: only batch and instance norm keep running statistics.")
+        if self.running and self.given_stats:
+            raise ValueError("running: given statistics leave nothing to track. Drop it, or drop the flag G.")
+        if self.norm == "none" and (self.given_stats or self.scale or self.shift):
+            raise ValueError("flags: a plan with no norm has no statistics, scale or shift.")
+        if self.dtype is DataType.S8 and (self.backward or self.prop == "training" or self.computes_stats):
+            raise ValueError("dtype: s8 runs only forward, with prop='inference' and given statistics (G).")
+
+    def _check_split(self) -> None:
+        if self.ranks < 1:
+            raise ValueError(f"ranks: got {self.ranks}, expected 1 or more.")
+        if self.phase == "whole":
+            return
+        if self.norm != "batch" or not self.computes_stats or self.pre_bias:
+            raise ValueError("split: needs a batch norm that computes its statistics and has no pre_bias.")
+        if self.size >= 2**32 * math.prod(self.channel_shape):
+            raise ValueError("split: a rank holds at most 2^32 − 1 values a channel. Use more ranks.")
 
     @property
     def backward(self) -> bool:

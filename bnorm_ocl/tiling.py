@@ -11,7 +11,7 @@ _MOST_SHARES = 16  # one work-item sums them, so for more a launch is quicker
 
 
 class Tiling(NamedTuple):
-    """A channel's positions are numbered as rows. Along a channel, a row is a GPU's pack or a CPU's element."""
+    """A channel's positions are numbered as rows. Along a channel, a row is a GPU's pack of them."""
 
     ic_block: int
     tiles: int  # across the channels

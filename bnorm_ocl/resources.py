@@ -1,5 +1,7 @@
 """Where the kernels and the shipped tables live, and where a user's files go."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
@@ -13,8 +15,15 @@ SHIPPED_TABLES = _ROOT / "lookup_tables"
 
 
 def user_data() -> Path:
-    return platformdirs.user_data_path("bnorm_ocl", appauthor=False)
+    return _user_folder(platformdirs.user_data_path)
 
 
 def user_cache() -> Path:
-    return platformdirs.user_cache_path("bnorm_ocl", appauthor=False)
+    return _user_folder(platformdirs.user_cache_path)
+
+
+def _user_folder(find: Callable[..., Path]) -> Path:
+    try:
+        return find("bnorm_ocl", appauthor=False)
+    except RuntimeError:  # no home folder: nothing lies under this path, and nothing can be written there
+        return Path(os.devnull)

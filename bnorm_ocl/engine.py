@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import shutil
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +25,16 @@ _INSTALL = {
     "Darwin": "macOS has OpenCL built in, but not in a virtual machine; there, install conda-forge's pocl.",
     "Windows": "Install your GPU's driver, or Intel's CPU Runtime for OpenCL Applications.",
 }
+
+
+def _renew_lock() -> None:
+    """The thread that held it is not in a forked child."""
+    global _OPENING
+    _OPENING = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 class Engine:
@@ -77,7 +86,9 @@ def survey() -> list[DeviceReport]:
     """Tests every OpenCL device, best first."""
     reports = []
     working = {"cpu": 0, "gpu": 0}
-    for device, runtime in _try_devices(None):
+    with _OPENING:
+        tried = list(_try_devices(None))
+    for device, runtime in tried:
         name, maker, kind = (
             device.name.strip(),
             f"{device.platform.name} {device.driver_version}",
@@ -143,12 +154,6 @@ def _try_devices(kind: str | None) -> Iterator[tuple[cl.Device, Runtime | str]]:
 @lru_cache(32)
 def _try(device: cl.Device) -> Runtime | str:
     """The device's runtime, which engines share, or why it has none."""
-    if (
-        "Portable" in device.platform.name
-        and device.driver_version.startswith("3.")
-        and not shutil.which("ld")
-    ):
-        return "this PoCL needs the linker `ld`, and would abort without it. Install binutils."
     try:
         return OpenCLRuntime(device)
     except DeviceError as error:

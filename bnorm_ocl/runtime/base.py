@@ -95,7 +95,7 @@ class Runtime(ABC):
         _RUNTIMES.add(self)
 
     def kernel(self, source: str, name: str, registers: int = 0, local_bytes: int = 0) -> Any:
-        """A kernel of the program, which is built on first need. `registers` caps a work-item's, on NVIDIA."""
+        """A kernel of the program, built on first need. `registers` caps a work-item's, on NVIDIA."""
         self.check_process()
         return self._find_kernel(self._programs(source, registers), name, local_bytes)
 

@@ -7,13 +7,14 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
 from bnorm_ocl.errors import DeviceError
+from bnorm_ocl.runtime import pocl
 from bnorm_ocl.runtime.base import (
     FORK_MESSAGE,
     LANE_CACHE_SIZE,
@@ -26,6 +27,7 @@ from bnorm_ocl.runtime.base import (
 )
 from bnorm_ocl.runtime.source import assemble
 
+_UNREPORTED_CACHE_BYTES = 1 << 20
 _LEAST_LEAD_S = 2e-4
 _MOST_DELAY_ROUNDS = 1 << 24  # a fraction of a second, far inside any watchdog
 _opened_in: int | None = None  # the process that loaded the drivers
@@ -34,9 +36,15 @@ _opened_in: int | None = None  # the process that loaded the drivers
 def list_devices() -> list[cl.Device]:
     """Every device once, the most promising first: discrete GPUs, other GPUs, then CPUs by newest driver."""
     _claim_process()
+    return _list_devices()
+
+
+@cache
+def _list_devices() -> list[cl.Device]:
     found: dict[int, cl.Device] = {}
-    for platform in _or_nothing(cl.get_platforms):
-        found.update((device.int_ptr, device) for device in _or_nothing(platform.get_devices))
+    with pocl.sound_cache():
+        for platform in _or_nothing(cl.get_platforms):
+            found.update((device.int_ptr, device) for device in _or_nothing(platform.get_devices))
 
     def promise(device: cl.Device) -> tuple[bool, bool, tuple[int, ...]]:
         gpu = kind_of(device) == "gpu"
@@ -54,6 +62,17 @@ def _claim_process() -> None:
     if _opened_in not in (None, os.getpid()):
         raise DeviceError(FORK_MESSAGE)
     _opened_in = os.getpid()
+
+
+def _note_inherited_driver() -> None:
+    """The parent may have started PoCL through pyopencl alone."""
+    global _opened_in
+    if _opened_in is None and pocl.is_loaded():
+        _opened_in = os.getppid()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_inherited_driver)
 
 
 def _or_nothing(query: Callable[[], Sequence[Any]]) -> Sequence[Any]:
@@ -86,7 +105,7 @@ def _facts(device: cl.Device) -> DeviceFacts:
         # A 128-bit access is indivisible from PTX 8.3, which came with driver 545.
         shares_slabs=bool(ptx) and _version(device.driver_version) >= (545,),
         local_bytes=device.local_mem_size,
-        cache_bytes=device.global_mem_cache_size,
+        cache_bytes=device.global_mem_cache_size or _UNREPORTED_CACHE_BYTES,
     )
 
 
@@ -96,6 +115,12 @@ def device_errors(doing: str) -> Iterator[None]:
         yield
     except cl.Error as error:
         raise DeviceError(f"{doing}: {error}") from error
+
+
+def _new_kernel(program: cl.Program, name: str) -> cl.Kernel:
+    kernel = cl.Kernel(program, name)
+    kernel.set_scalar_arg_dtypes([None] * (kernel.num_args - 1) + [np.dtype("V8")])
+    return kernel
 
 
 class OpenCLRuntime(Runtime):
@@ -112,17 +137,20 @@ class OpenCLRuntime(Runtime):
             )
             self.context, self.device = self.queue.context, self.queue.device
             self.facts = _facts(self.device)
+            self._room = f"{self.facts.name}, which has {self.device.global_mem_size} in all"
             self._lanes = lru_cache(LANE_CACHE_SIZE)(lambda _queue: Lane(self))
+            pocl.check_linker(self.device)
             self._self_test()
 
     def _self_test(self) -> None:
+        queue = cl.CommandQueue(self.context, self.device)  # a caller's may be waiting for the caller
         words = np.zeros(2, np.uint64)
         buffer = cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=words)
         probe = self.kernel(assemble("probe.cl", {}), "probe")
         with self.lock:
-            done = self.enqueue(self.queue, [Launch(probe, 1, 1, 0, b"")], [buffer], np.uint64(6).tobytes())
+            done = self.enqueue(queue, [Launch(probe, 1, 1, 0, b"")], [buffer], np.uint64(6).tobytes())
         seen = np.empty_like(words)
-        cl.enqueue_copy(self.queue, seen, buffer, wait_for=[done])
+        cl.enqueue_copy(queue, seen, buffer, wait_for=[done])
         if seen[0] != 42:
             raise DeviceError(f"The test kernel gave {seen[0]} for 6 × 7.")
         self.host_pointers = self.facts.kind == "cpu" and int(seen[1]) == words.ctypes.data
@@ -139,9 +167,15 @@ class OpenCLRuntime(Runtime):
         built, kernels = program
         with self.lock, device_errors(f"Cannot create the kernel {name}"):
             if name not in kernels:
-                kernel = cl.Kernel(built, name)
-                kernel.set_scalar_arg_dtypes([None] * (kernel.num_args - 1) + [np.dtype("V8")])
-                kernels[name] = kernel
+                try:
+                    kernels[name] = _new_kernel(built, name)
+                except cl.Error:
+                    raise
+                except Exception:
+                    # pyopencl keeps its argument setters in a database, and raises whatever a bad file makes
+                    # sqlite or pickle raise. It reads PYOPENCL_NO_CACHE only on import, into this flag.
+                    cl._PYOPENCL_NO_CACHE = True
+                    kernels[name] = _new_kernel(built, name)
             return kernels[name]
 
     def lane(self, queue: cl.CommandQueue) -> Lane:
@@ -165,11 +199,13 @@ class OpenCLRuntime(Runtime):
                 wait_for = [event] if chains else None
             return event
         except cl.Error as error:
-            raise DeviceError(f"Cannot launch on {self.facts.name}: {error}") from error
+            # A driver may find a buffer its memory only now.
+            needed = sum(buffer.size for buffer in buffers if isinstance(buffer, cl.Buffer))
+            raise DeviceError(f"Cannot launch with {needed} bytes on {self._room}: {error}") from error
 
     def allocate(self, nbytes: int) -> Memory:
         limit = self.facts.max_allocation_bytes
-        with device_errors(f"Cannot allocate {nbytes} bytes on {self.facts.name}, whose limit is {limit}"):
+        with device_errors(f"Cannot allocate {nbytes} bytes on {self._room} and {limit} for one array"):
             return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, max(nbytes, 1)), 0
 
     def zero(self, queue: Any, memory: Memory, nbytes: int) -> None:
@@ -185,7 +221,7 @@ class OpenCLRuntime(Runtime):
 
     def upload(self, queue: Any, to: Memory, array: np.ndarray) -> None:
         if array.size:
-            with device_errors(f"Cannot copy {array.nbytes} bytes to {self.facts.name}"):
+            with device_errors(f"Cannot copy {array.nbytes} bytes to {self._room}"):
                 cl.enqueue_copy(queue, to[0], as_bytes(array), dst_offset=to[1])
 
     def download(self, queue: Any, array: np.ndarray, source: Memory) -> None:

@@ -1,5 +1,7 @@
 """pyopencl arrays in, the same out, with no wait."""
 
+import threading
+
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cla
@@ -130,6 +132,13 @@ def test_execute_waits_on_the_device_and_not_on_the_host(engine, queue, through)
     arrays = upload(queue, inputs | {"src": np.zeros_like(inputs["src"])})
     late = cla.to_device(queue, inputs["src"])
     other, gate = cl.CommandQueue(queue.context), cl.UserEvent(queue.context)
+    done = threading.Event()
+
+    def open_gate():
+        done.wait(timeout=20)  # so that a call that blocks fails the test and does not hang it
+        gate.set_status(cl.command_execution_status.COMPLETE)
+
+    threading.Thread(target=open_gate).start()
     try:
         arrived = cl.enqueue_copy(other, arrays["src"].base_data, late.base_data, wait_for=[gate])
         other.flush()
@@ -138,7 +147,7 @@ def test_execute_waits_on_the_device_and_not_on_the_host(engine, queue, through)
         result = primitive.execute(**arrays, wait_for=[arrived] if through == "wait_for" else None)
         assert result.event.command_execution_status != cl.command_execution_status.COMPLETE
     finally:
-        gate.set_status(cl.command_execution_status.COMPLETE)
+        done.set()
     compare(chosen, inputs, {"dst": result.dst.get(queue=other)})
 
 

@@ -27,3 +27,8 @@ class Hardware:
     latency_us: float  # of a load from DRAM
     launch_us: float  # what one more dependent launch adds
     atomic_ns: float  # one contended atomic addition
+
+    @property
+    def overlaps_launches(self) -> bool:
+        """Whether a launch starts while the one before it drains. See `await_previous_launch`."""
+        return self.runtime == "cuda" and self.ptx >= 90

@@ -11,6 +11,7 @@ from bnorm_ocl.variant import Binding, Variant
 
 _PREFETCH_BYTES = 2048
 _LEAST_PATIENCE_US = 30
+_EARLY_ROWS = 8
 
 
 def problem_arguments(desc: Descriptor, binding: Binding) -> dict[str, Any]:
@@ -92,6 +93,8 @@ def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
             2 * (_LEAST_PATIENCE_US + 2e-3 * wave_bytes / hardware.dram_gbps) / hardware.latency_us
         ),
     }
+    if hardware.overlaps_launches:
+        values |= {"early_groups": capacity, "early_rows": min(tiling.steps, variant.keep, _EARLY_ROWS)}
     late = min(stage.groups, capacity) // tiling.parts // 2
     if variant.resident and late and stage.groups > hardware.compute_units:
         early = min(stage.groups, capacity) // tiling.parts - late

@@ -20,19 +20,16 @@ typedef uint16 Chunk;
 typedef uint4 Chunk;
 #endif
 
-/* Copies `count` chunks for each work-item from the first half of the memory to the second, `laps` times.
- * A work-group takes another slice in each lap, so that its own cache is no help. */
+/* Copies `count` chunks for each work-item from the first half of the memory to the second. */
 KERNEL void stream(PARAMETERS) {
     await_previous_launch();
     const uint slice = job.count * WG;
-    for (uint lap = 0; lap < job.laps; lap++) {
-        GLOBAL const Chunk *from = MEMORY(Chunk) + (GROUP_ID + 37 * lap) % GROUPS * slice + LOCAL_ID;
-        GLOBAL Chunk *to = (GLOBAL Chunk *)from + GROUPS * slice;
-        for (uint at = 0; at < slice; at += IN_FLIGHT * WG) {
-            Chunk held[IN_FLIGHT];
-            EACH(i, IN_FLIGHT) if (at + i * WG < slice) held[i] = from[at + i * WG];
-            EACH(i, IN_FLIGHT) if (at + i * WG < slice) to[at + i * WG] = held[i];
-        }
+    GLOBAL const Chunk *from = MEMORY(Chunk) + GROUP_ID * slice + LOCAL_ID;
+    GLOBAL Chunk *to = (GLOBAL Chunk *)from + GROUPS * slice;
+    for (uint at = 0; at < slice; at += IN_FLIGHT * WG) {
+        Chunk held[IN_FLIGHT];
+        EACH(i, IN_FLIGHT) if (at + i * WG < slice) held[i] = from[at + i * WG];
+        EACH(i, IN_FLIGHT) if (at + i * WG < slice) to[at + i * WG] = held[i];
     }
 }
 

@@ -47,7 +47,8 @@ typedef unsigned long long ulong;
 #define SYNC_GLOBAL() barrier(CLK_GLOBAL_MEM_FENCE)
 #endif
 
-/* On Hopper a launch may start while the one before it drains. Nothing touches memory before this call. */
+/* On Hopper a launch may start while the one before it drains. Before this call it may only warm the L2 cache,
+ * which is coherent. */
 INLINE void await_previous_launch(void) {
 #if defined(__CUDACC_RTC__) && PTX >= 90
     asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -5,16 +5,16 @@ version: 1
 profiles:
   # Untested devices: round figures of the right order, which steer only the choice among valid blockings.
   - match: {kind: gpu}
-    set: {resident_work_items: 512, dram_gbps: 400, cache_gbps: 1200, unit_gbps: 25, unit_gops: 80,
-          latency_us: 0.6, launch_us: 5, atomic_ns: 20}
+    set: {resident_work_items: 512, dram_gbps: 400, cache_gbps: 1200, unit_gbps: 40, unit_gops: 80,
+          latency_us: 0.4, launch_us: 5, atomic_ns: 20}
   - match: {kind: gpu, vendor: amd}
-    set: {dram_gbps: 800, cache_gbps: 2500, unit_gbps: 40, unit_gops: 130}
+    set: {dram_gbps: 800, cache_gbps: 2500, unit_gbps: 60, unit_gops: 130}
   - match: {kind: gpu, vendor: intel}  # a compute unit is one vector engine, not a whole core
-    set: {resident_work_items: 64, dram_gbps: 200, cache_gbps: 700, unit_gbps: 3, unit_gops: 14}
+    set: {resident_work_items: 64, dram_gbps: 200, cache_gbps: 700, unit_gbps: 5, unit_gops: 14}
   - match: {kind: gpu, vendor: apple}
-    set: {dram_gbps: 150, cache_gbps: 500, unit_gbps: 20, unit_gops: 160, launch_us: 15}
+    set: {dram_gbps: 150, cache_gbps: 500, unit_gbps: 30, unit_gops: 160, launch_us: 15}
   - match: {kind: gpu, vendor: nvidia}
-    set: {dram_gbps: 900, cache_gbps: 2500, unit_gbps: 50, unit_gops: 170, launch_us: 2.5, atomic_ns: 5}
+    set: {dram_gbps: 900, cache_gbps: 2500, unit_gbps: 75, unit_gops: 170, launch_us: 2.5, atomic_ns: 5}
   - match: {kind: cpu}
     set: {resident_work_items: 1, dram_gbps: 60, cache_gbps: 150, unit_gbps: 90, unit_gops: 100,
           latency_us: 0.1, launch_us: 12, atomic_ns: 20}
@@ -35,7 +35,9 @@ profiles:
 
   # Each half of the L2 keeps its own copy of a line, so half of the size counts.
   - match: {name: NVIDIA H100}
-    set: {cache_bytes: 26214400, dram_gbps: 3000, cache_gbps: 5500, unit_gbps: 63, unit_gops: 230,
-          latency_us: 0.6, launch_us: 1.0}
+    set: {cache_bytes: 26214400, dram_gbps: 3000, cache_gbps: 6900, unit_gbps: 97, unit_gops: 235,
+          latency_us: 0.345, launch_us: 3.9, atomic_ns: 0.74}
+  - match: {name: NVIDIA H100, runtime: cuda}
+    set: {launch_us: 0.64}
   - match: {name: NVIDIA H200}
     set: {cache_bytes: 31457280}

@@ -12,18 +12,19 @@ from bnorm_ocl.view import ceil_div, round_up
 _WARP, _SECTOR_BYTES, _LINE_BYTES = 32, 32, 128
 
 # Waits, in DRAM latencies.
-_FIRST_AND_LAST_ACCESS = 3.3
-_ROUND_OF_LOADS = 0.66
-_DEPENDENT_INSTRUCTION = 0.0046
-_MERGE_LEVEL = 0.57  # on a full compute unit
-_MEETING_HOP = 1.7
-_SKEW = 1.55  # among parts that span the device
-_KILOLETTER = 0.0064
+_FIRST_AND_LAST_ACCESS = 6.8
+_ROUND_OF_LOADS = 1.15
+_DEPENDENT_INSTRUCTION = 0.008
+_MERGE_LEVEL = 0.99  # on a full compute unit
+_MEETING_HOP = 2.96
+_SKEW = 2.7  # among parts that span the device
+_KILOLETTER = 0.011
 
 _HIDDEN_BY_NEIGHBOUR = {True: 0.14, False: 0.57}  # of a later wave's waits, with and without a resident slab
 _ROW_INSTRUCTIONS = 12
 _SHARED_LINE = 0.46  # the share of a line that is fetched again for a tile that comes later
 _DRIFT_CACHES = 16  # tiles side by side fall out of step within this many cachefuls
+_UNIT_SHARE = 0.65  # of a lone work-group's copy
 _DRAM_SHARE = 0.9  # the rest of a copy's time is under the other resources here
 
 
@@ -31,7 +32,7 @@ def finish_us(stage: Stage, variant: Variant) -> float:
     hardware, team = variant.hardware, stage.arguments.get("team", 1)
     records = ceil_div(stage.bytes // variant.record_bytes, stage.arguments.get("units", 1) * team)
     waves = max(1, stage.groups / (2 * hardware.compute_units * variant.residents))
-    return hardware.latency_us * (0.5 + 0.5 * records * waves + _MERGE_LEVEL * _levels(team))
+    return hardware.latency_us * (1.9 + 0.87 * records * waves + _MERGE_LEVEL * _levels(team))
 
 
 def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
@@ -59,7 +60,7 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
         (once + again - cached) * (1 + waste) / hardware.dram_gbps + cached / hardware.cache_gbps
     )
     share = busiest / stage.groups * tiling.tiles * tiling.ic_block / view.ic
-    unit_ns = (once + again) * share * (1 + requests) / hardware.unit_gbps
+    unit_ns = (once + again) * share * (1 + requests) / (_UNIT_SHARE * hardware.unit_gbps)
 
     # Instructions: all that a compute unit issues, and the chain of one work-item's.
     activation = KINDS[lowered.activation].operations * (0.55 if lowered.backward else 0.27)

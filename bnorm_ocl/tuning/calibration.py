@@ -11,7 +11,8 @@ from bnorm_ocl.validity import work_groups
 from bnorm_ocl.view import round_up
 
 _MEMORY_BYTES = 512 << 20  # far more than any cache
-_MOVED_BYTES_A_UNIT = 32 << 20  # in one timing, so that the launch is a small part of it
+_MOVED_BYTES_A_UNIT = 32 << 20  # in one timing
+_MOST_LAUNCHES = 200
 _IN_FLIGHT = 8
 _CHAINS = 12  # enough to fill two pipelines of four or five stages
 
@@ -43,9 +44,10 @@ def calibration_source(hardware: Hardware, group_size: int) -> str:
 def _cache(probe: "_Probe", dram_gbps: float) -> dict[str, float]:
     """The cache holds the sizes whose time for a byte is nearer to the best than to DRAM's."""
     hardware = probe.hardware
-    own_bytes = hardware.compute_units * hardware.local_bytes if hardware.kind == "cpu" else 0
+    # Below this, a CPU core's own cache serves, and a GPU's time is mostly the launch.
+    least = 2 * hardware.compute_units * hardware.local_bytes if hardware.kind == "cpu" else 4 * probe.grain_bytes
     sizes = {round_up(int(2 ** (20 + half / 2)), probe.grain_bytes) for half in range(17)}
-    rates = {size: probe.stream_gbps(size) for size in sizes if 2 * own_bytes <= size < probe.nbytes}
+    rates = {size: probe.stream_gbps(size) for size in sizes if least <= size < probe.nbytes}
     best = max(rates.values(), default=0)
     if best < 1.15 * dram_gbps:  # no shared cache stands out from the noise
         return {}
@@ -67,12 +69,14 @@ class _Probe:
         self.grain_bytes = 2 * self._groups * self._group_size * self._chunk_bytes  # of a footprint
 
     def stream_gbps(self, footprint: int, groups: int = 0) -> float:
-        """Counts the bytes read and those written, as `footprint` does."""
+        """Counts the bytes read and those written, as `footprint` does, and not the time of a bare launch."""
         groups = groups or self._groups
         step_bytes = 2 * groups * self._group_size * self._chunk_bytes
         steps = footprint // step_bytes
-        laps = max(min(groups, self.hardware.compute_units) * _MOVED_BYTES_A_UNIT // footprint, 1)
-        return laps * steps * step_bytes / self._time_us("stream", groups, steps, laps) / 1e3
+        launches = min(groups, self.hardware.compute_units) * _MOVED_BYTES_A_UNIT // footprint
+        launches = min(max(launches, 1), _MOST_LAUNCHES)
+        whole_us, bare_us = (self._time_us("stream", groups, count, 0, launches) for count in (steps, 1))
+        return launches * (steps - 1) * step_bytes / max(whole_us - bare_us, whole_us / 4) / 1e3
 
     def unit_gbps(self) -> float:
         units = max(self._group_size / self.hardware.resident_work_items, 1)  # that one work-group spans
@@ -93,8 +97,7 @@ class _Probe:
         return self._time_us("chase", 1, self.nbytes // 4, laps) / laps
 
     def launch_us(self) -> float:
-        launches = 200
-        return self._time_us("contend", self.hardware.compute_units, 0, 0, launches) / launches
+        return self._time_us("contend", self.hardware.compute_units, 0, 0, _MOST_LAUNCHES) / _MOST_LAUNCHES
 
     def atomic_ns(self) -> float:
         laps = (1 << 19) // self._groups

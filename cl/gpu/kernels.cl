@@ -10,13 +10,14 @@ INLINE void sweep_tile(const int phase, const Args *a, LOCAL Commons *commons) {
     const Tile tile = staged_tile(phase, a);
     const Walk w = walk_of(a, tile);
     State state;
+    if (NEEDS_COEFFICIENTS(phase)) { /* the first rows travel while the coefficients do */
+        const uint first = phase == APPLY && REDUCES ? MAX((int)a->steps - UNROLL, 0) : 0;
+        if (LOCAL_ID < tile.channels) warm_channel(a, tile.b, tile.c + LOCAL_ID);
+        warm_rows(true, READS_RESIDUAL(phase), a, &w, first, first + UNROLL);
+    }
     await_previous_launch();
     if (NEEDS_COEFFICIENTS(phase)) {
         scalar k[COEFFICIENTS];
-        /* The first rows travel while the coefficients do. */
-        const uint first = phase == APPLY && REDUCES ? MAX((int)a->steps - UNROLL, 0) : 0;
-        if (READS_SRC) warm_rows(a, &w, a->src, first, first + UNROLL);
-        if (BACKWARD) warm_rows(a, &w, a->diff_dst, first, first + UNROLL);
         if (LOCAL_ID < tile.channels) load_coefficients(phase, a, tile.b, tile.c + LOCAL_ID, k);
         share_coefficients(tile, &w, k, &state, commons);
     }
@@ -79,6 +80,10 @@ KERNEL void norm_resident(PARAMETERS) {
     Meeting meeting = {ARRAY(uint4, mailbox) + a->first_letter + slab * (a->parts + 1) * a->ic_block, part, tile.channels, a->patience};
     uint duty = a->duty_width == a->ic_block ? 0 : part;
 #endif
+    if (GROUP_ID < a->early_groups) {
+        if (t < tile.channels) warm_channel(a, tile.b, c);
+        warm_rows(true, BACKWARD && READS_RESIDUAL(CALC_STATS), a, &w, 0, a->early_rows);
+    }
     await_previous_launch();
     stagger(a, slab);
 
@@ -92,7 +97,7 @@ KERNEL void norm_resident(PARAMETERS) {
         start_reduction(CALC_STATS, &state);
         sweep(CALC_STATS, true, a, &w, 0, kept, &state, commons, &memory->hold);
         sweep(CALC_STATS, false, a, &w, kept, a->steps, &state, commons, 0);
-        if (!BACKWARD && RESIDUAL && kept == a->steps) warm_rows(a, &w, a->residual, 0, kept);
+        if (!BACKWARD && RESIDUAL && kept == a->steps) warm_rows(false, true, a, &w, 0, kept);
         if (BACKWARD) ch = load_channel(a, tile.b, c); /* again, as its sweeps need every register */
         merge_tile(a, tile, &w, &state, commons);
         own = to_record(no_values());

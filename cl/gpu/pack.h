@@ -96,7 +96,7 @@ INLINE void fetch(LOCAL pack_t *to, GLOBAL const data_t *from) {
 #define await_all_but(batches) asm volatile("cp.async.wait_group %0;" ::"n"(batches) : "memory")
 #endif
 
-INLINE void warm_cache(GLOBAL const data_t *at) {
+INLINE void warm_cache(GLOBAL const void *at) {
 #if PTX
     asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
 #endif

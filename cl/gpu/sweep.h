@@ -237,11 +237,28 @@ INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold)
 #endif
 }
 
-/* Sends some rows of a tensor on their way to the cache. */
-INLINE void warm_rows(const Args *a, const Walk *w, ulong tensor, uint first, uint end) {
+/* Sends some rows on their way to the cache: what the reduce phase reads, the residual, or both. */
+INLINE void warm_rows(const bool reduced, const bool residual, const Args *a, const Walk *w, uint first,
+                      uint end) {
     if (PTX) ROLLED for (uint step = first; step < MIN(end, w->steps); step++) {
         const Spot spot = locate(a, w, step, end);
-        if (spot.valid) warm_cache((GLOBAL const data_t *)tensor + spot.at);
+        if (!spot.valid) continue;
+        if (reduced && READS_SRC) warm_cache(ARRAY(data_t, src) + spot.at);
+        if (reduced && BACKWARD) warm_cache(ARRAY(data_t, diff_dst) + spot.at);
+        if (reduced && BACKWARD && WORKSPACE) warm_cache(ARRAY(uchar, workspace) + spot.byte);
+        if (residual) warm_cache(ARRAY(data_t, residual) + spot.at);
+    }
+}
+
+/* The same for what `load_channel` reads. */
+INLINE void warm_channel(const Args *a, uint b, uint c) {
+#define WARM(name, i) \
+    if (a->name) warm_cache(ARRAY(uchar, name) + (index_t)(i) * (NARROW_##name ? DATA_BYTES : sizeof(scalar)))
+    WARM(scale, b * a->scale_stride + c);
+    WARM(shift, b * a->shift_stride + c);
+    if (BACKWARD || !COMPUTES_STATS) {
+        WARM(mean, statistic_index(a, b, c, a->mean_stride));
+        WARM(variance, statistic_index(a, b, c, a->variance_stride));
     }
 }
 
@@ -250,7 +267,8 @@ INLINE void share_coefficients(Tile tile, const Walk *w, const scalar *k, State 
     SYNC();
     if (LOCAL_ID < tile.channels) EACH(j, COEFFICIENTS) commons->u.coefficients[j][LOCAL_ID] = k[j];
     SYNC();
-    const uint x = w->steps ? w->x / OWNED : 0;
+    /* An idle work-item's pivot still meets its channel's, so it must not be another channel's NaN. */
+    const uint x = w->x < tile.channels ? w->x / OWNED : 0;
     EACH(j, COEFFICIENTS) EACH(i, OWNED) state->k[i][j] = commons->u.coefficients[j][x * OWNED + i];
 }
 

@@ -4,9 +4,10 @@ import functools
 
 import pytest
 import torch
-from converting import compare_step, sample, twins
+from converting import assert_same, compare_step, counting_fusions, sample, step, twins
 from torch import nn
 from torch.nn import functional as F
+from torch.utils._pytree import tree_map
 
 from bnorm_ocl.torch import fusion_report
 
@@ -357,8 +358,13 @@ ACTIVATIONS = {
 
 @pytest.mark.parametrize("name", ACTIVATIONS)
 def test_activation_module_keeps_its_constants(name, device):
-    stock, converted = twins(nn.Sequential(nn.BatchNorm2d(4), ACTIVATIONS[name]), device)
-    assert compare_step(stock, converted, sample(3, 4, 5, 5, device=device)) == {name: 1}
+    stock, converted = twins(nn.Sequential(nn.BatchNorm2d(4), ACTIVATIONS[name]))
+    x = sample(3, 4, 5, 5)
+    with counting_fusions() as counts:
+        actual = step(converted.to(device), x.to(device))
+    # Against the CPU, since PyTorch's CUDA hardswish rounds its 1/6 to float32 whatever the type.
+    assert_same(tree_map(torch.Tensor.cpu, actual), step(stock, x))
+    assert counts == {name: 1}
 
 
 class Slope(Layers):

@@ -27,16 +27,17 @@ pack_head = struct.Struct(f"<{len(HEAD)}Q").pack
 _LONGS = (
     *("outer", "inner", "elements"),
     *("rows", "block", "period", "last_rows"),  # see Tiling
+    "stretch",  # rows that a CPU applies in order
     "ahead",  # elements between a CPU's load and its prefetch
-    *("partials_at", "statistics_at", "samples_at"),  # the scratchpad's bookings
+    *("partials_at", "statistics_at", "samples_at", "chunks_at"),  # the scratchpad's bookings
 )
 _SCALARS = ("eps", "alpha", "beta", "gamma", "new_weight", "old_weight")
 _INTS = (
-    *("batch", "ic", "fold", "fold_magic", "fold_shift"),
+    *("batch", "ic", "channels", "groups", "fold", "fold_magic", "fold_shift"),
     *("ic_block", "tiles", "parts", "lanes", "height", "slices", "steps", "period_magic", "period_shift"),
     *("duty_width", "patience", "first_letter", "first_share"),  # of a meeting
     *("early_groups", "early_rows", "first_late_slab", "late_slabs", "late_ns"),  # of a first wave
-    *("records", "units", "columns", "team", "step"),  # of a finish kernel
+    *("records", "units", "columns", "team", "step", "chunk", "chunks"),  # of a finish kernel
     "defers",  # a later launch sums over the samples
     *("unbiased", "cumulative", "bypass"),
     # Elements from one sample's values to the next one's; 0 where the samples share them.

@@ -13,6 +13,7 @@ from bnorm_ocl.view import Lowered, ceil_div, round_up
 _SECTOR_BYTES = 32
 _GPU_LINE_BYTES = 128
 _CACHE_LINE_BYTES = 64
+_CROWD, _TINY_ELEMENTS, _SMALL_GROUP = 4, 1024, 64
 
 
 def variants(
@@ -28,17 +29,24 @@ def variants(
     sizes = validity.work_groups(hardware)
     usual_size = next(size for size in sizes if size <= 256)
 
-    def choices(name: str, usual: int, others: Iterable[int]) -> list[int]:
-        return [pins[name]] if name in pins else list(dict.fromkeys([usual, *(others if exhaustive else ())]))
+    view = lowered.view
+    # Thousands of tiny samples, each a work-group of its own, run more at once in small ones.
+    crowded = view.batch > _CROWD * hardware.compute_units and view.sp * view.fold <= _TINY_ELEMENTS
+    usual_sizes = [usual_size] + [_SMALL_GROUP] * (crowded and _SMALL_GROUP in sizes)
+
+    def choices(name: str, usual: list[int], others: Iterable[int]) -> list[int]:
+        return (
+            [pins[name]] if name in pins else list(dict.fromkeys([*usual, *(others if exhaustive else ())]))
+        )
 
     for reduction in _reductions(lowered, pins, atomics):
         two_passes = lowered.reduces and not lowered.backward
         usual_passes = 2 if reduction == "atomic" and two_passes else 1
         for vect in vects[: 1 + (exhaustive and "vect" not in pins)]:
             for passes, unroll, size in itertools.product(
-                choices("passes", usual_passes, [2] * (reduction == "regular" and two_passes)),
-                choices("unroll", _usual_unroll(lowered, cpu, vect), (2, 4, 8)),
-                choices("work_group", usual_size, [size for size in sizes if size >= 128]),
+                choices("passes", [usual_passes], [2] * (reduction == "regular" and two_passes)),
+                choices("unroll", [_usual_unroll(lowered, cpu, vect)], (2, 4, 8)),
+                choices("work_group", usual_sizes, [size for size in sizes if size >= 128]),
             ):
                 yield Variant(lowered, hardware, reduction, passes, vect, unroll, size)
 
@@ -55,7 +63,7 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
 
 def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
     if cpu:
-        return 4
+        return 1
     return 8 if vect == 1 else 4
 
 

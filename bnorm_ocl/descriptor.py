@@ -10,11 +10,12 @@ from bnorm_ocl.conf import init_conf
 from bnorm_ocl.dtypes import DataType
 from bnorm_ocl.engine import Engine
 from bnorm_ocl.errors import DeviceError, check_choice
+from bnorm_ocl.finishing import PER_SAMPLE, SHARED
 from bnorm_ocl.flags import Flags
 from bnorm_ocl.params import Conf, parse_pins
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.running import RunningStats
-from bnorm_ocl.stages import PER_SAMPLE, SHARED, Plan, plan, variant_of
+from bnorm_ocl.stages import Plan, plan, variant_of
 from bnorm_ocl.variant import Binding
 from bnorm_ocl.view import lower
 

@@ -27,6 +27,7 @@ class Hardware:
     latency_us: float  # of a load from DRAM
     launch_us: float  # what one more dependent launch adds
     atomic_ns: float  # one contended atomic addition
+    converts_bf16: bool = False  # a CPU has AVX-512's instruction for it
 
     @property
     def overlaps_launches(self) -> bool:

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from bnorm_ocl.descriptor import Descriptor
-from bnorm_ocl.stages import Stage
+from bnorm_ocl.finishing import Stage
 from bnorm_ocl.tiling import Tiling, duty_width, mailbox
 from bnorm_ocl.variant import Binding, Variant
 
 _PREFETCH_BYTES = 2048
+_STRETCH_BYTES = 128 << 10
 _LEAST_PATIENCE_US = 30
-_EARLY_ROWS = 8
+_EARLY_ROWS = 4  # more delay the loads that follow
 
 
 def problem_arguments(desc: Descriptor, binding: Binding) -> dict[str, Any]:
@@ -35,13 +36,15 @@ def problem_arguments(desc: Descriptor, binding: Binding) -> dict[str, Any]:
             0 if problem.reads_running or name in binding.per_sample else statistics_stride
         )
     for name in ("scale", "shift", "diff_scale", "diff_shift"):
-        values[f"{name}_stride"] = view.ic * (name in binding.per_sample)
+        values[f"{name}_stride"] = view.channels * (name in binding.per_sample)
     values |= _divisor("fold", view.fold)
     return values | {
         "batch": view.batch,
         "outer": view.outer,
         "ic": view.ic,
         "inner": view.inner,
+        "channels": view.channels,
+        "groups": view.groups,
         "fold": view.fold,
         "elements": view.size,
         "statistics_stride": statistics_stride,
@@ -68,12 +71,13 @@ def _cpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
     view, size = variant.lowered.view, variant.lowered.dtype.size
     # Fetch what the same tile reads next: further on in a long run, or else a few rows down.
     run_bytes, ahead = tiling.ic_block * view.inner * size, _PREFETCH_BYTES // size
-    if not view.along or (view.outer > 1 and tiling.tiles > 1 and run_bytes < 4 * _PREFETCH_BYTES):
-        ahead = view.ic * view.inner * max(1 if view.along else 8, _PREFETCH_BYTES // run_bytes)
+    if view.outer > 1 and tiling.tiles > 1 and run_bytes < 4 * _PREFETCH_BYTES:
+        ahead = view.ic * view.inner * max(1, _PREFETCH_BYTES // run_bytes)
     # Output that the cache cannot keep goes round it, if every vector starts on 16 bytes.
     aligned = view.line * size % 16 == 0 and (view.along or tiling.ic_block * size % 16 == 0)
-    bypass = aligned and stage.bytes > variant.hardware.cache_bytes
-    return {"steps": 0, "block": tiling.steps, "ahead": ahead, "bypass": bypass}
+    bypass = aligned and stage.bytes > variant.hardware.cache_bytes / 2
+    stretch = max(1, _STRETCH_BYTES // run_bytes) if variant.lowered.reduces else tiling.steps
+    return {"steps": 0, "block": tiling.steps, "ahead": ahead, "bypass": bypass, "stretch": stretch}
 
 
 def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, int]:

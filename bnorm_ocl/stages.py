@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from bnorm_ocl import finishing
+from bnorm_ocl.finishing import SHARED, Stage
 from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import Conf
 from bnorm_ocl.scratchpad import Scratchpad
@@ -10,18 +12,7 @@ from bnorm_ocl.variant import Variant
 from bnorm_ocl.view import Lowered, ceil_div
 
 PARTS_PER_ATOMIC_RECORD = 16  # a float that takes many more additions drifts
-SHARED, PER_SAMPLE = 1, 2  # shapes of a parameter's gradient, as in cl/channel.h
 _WHOLE, _MEAN, _EXPORT, _IMPORT = range(4)  # steps of reduce_stats, as in cl/finish.cl
-_CPU_RECORDS_PER_TASK = 2048
-
-
-class Stage(NamedTuple):
-    name: str  # oneDNN's, where it has one
-    kernel: str
-    groups: int
-    bytes: int  # that it must move at the least
-    tiling: Tiling | None  # for a stage that sweeps the data
-    arguments: dict[str, int]
 
 
 class Plan(NamedTuple):
@@ -61,10 +52,7 @@ def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | N
         stages.append(Stage(name, kernel, view.batch * cut.tiles * cut.parts, nbytes, cut, arguments))
 
     def finish(name: str, kernel: str, units: int, entries: int, **arguments: int) -> None:
-        team, columns = _team(variant, units, entries)
-        arguments |= {"units": units, "team": team, "columns": columns}
-        nbytes = units * entries * variant.record_bytes
-        stages.append(Stage(name, kernel, ceil_div(units, columns), nbytes, None, arguments))
+        stages.append(finishing.finish(variant, kernel, units, entries, **arguments)._replace(name=name))
 
     # Sums over samples, and all that a team of reduce_stats does not hold, need a launch of their own.
     if lowered.backward:
@@ -82,6 +70,8 @@ def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | N
     if defers and not lowered.backward:
         common["samples_at"] = scratchpad.book("samples", pairs_bytes)
 
+    if view.groups and lowered.param_grads:
+        stages += finishing.gradients_from_tensors(variant, gradients, reduced, scratchpad)
     entries = (view.batch if view.spanned else 1) * records * view.fold
     if variant.resident:
         if defers and lowered.backward:
@@ -112,10 +102,7 @@ def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | N
         finish("merge_ranks", "reduce_stats", view.statistics, 8, step=_IMPORT)
 
     if defers and lowered.backward:
-        if gradients & SHARED:
-            finish("reduce_params", "reduce_params", view.ic, view.batch * records, step=SHARED)
-        if gradients & PER_SAMPLE:
-            finish("reduce_params", "reduce_params", view.batch * view.ic, records, step=PER_SAMPLE)
+        stages += finishing.gradients_from_records(variant, gradients, records, scratchpad)
     elif defers:
         finish("reduce_running", "reduce_running", view.ic, view.batch)
     if not variant.resident and lowered.phase != "local" and view.size:
@@ -124,13 +111,3 @@ def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | N
     if running == "cumulative":
         stages.append(Stage("count_batch", "count_batch", 1, 8, None, {}))
     return Plan(variant, [stage for stage in stages if stage.groups], scratchpad, common)
-
-
-def _team(variant: Variant, units: int, entries: int) -> tuple[int, int]:
-    """The work-items that share a unit of a finish kernel, and the units in a work-group."""
-    if variant.cpu:
-        return 1, max(1, _CPU_RECORDS_PER_TASK // max(1, entries))
-    team = 1
-    while team < variant.work_group and 4 * team < entries:
-        team *= 2
-    return team, variant.work_group // team

@@ -25,7 +25,9 @@ HEADER = (
 
 _VIEW = tuple(each.name for each in fields(View))
 _SWITCHES = tuple(each.name for each in fields(View) + fields(Lowered) if each.type is bool)
-_DEFAULTS = {"fold": 1, "activation": "identity", "phase": "whole"} | dict.fromkeys(_SWITCHES, False)
+_DEFAULTS = {"fold": 1, "groups": 0, "activation": "identity", "phase": "whole"} | dict.fromkeys(
+    _SWITCHES, False
+)
 _CHOICES: dict[str, Collection[str]] = {
     "dtype": [each.value for each in DataType],
     "activation": KINDS,

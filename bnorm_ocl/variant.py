@@ -9,7 +9,7 @@ from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.runtime.source import assemble
 from bnorm_ocl.view import Lowered
 
-CPU_MAX_IC_BLOCK = {False: 1024, True: 256}  # by `along`; a task's sums and coefficients live on its stack
+CPU_MAX_IC_BLOCK = {False: 2048, True: 256}  # by `along`; a task's sums and coefficients live on its stack
 PORTABLE_LOCAL_BYTES = 32 << 10
 _MOST_KEPT_ROWS = 32
 _RESERVED_LOCAL_BYTES = {"cuda": 1024, "opencl": 1152}  # that NVIDIA's driver may take for each work-group
@@ -121,6 +121,7 @@ class Variant:
         options = {
             "CPU": self.cpu,
             "PTX": self.hardware.ptx,
+            "CONVERTS_BF16": self.hardware.converts_bf16,
             f"DT_{lowered.dtype.name}": True,
             f"ACTIVATION_{lowered.activation.upper()}": True,
             "ACTIVATION_RELU": lowered.activation == "relu",
@@ -134,6 +135,7 @@ class Variant:
             "MASKED": lowered.masked,
             "WORKSPACE": lowered.workspace,
             "ALONG": view.along,
+            "GROUP_LINES": view.groups > 0,
             # Padding to whole bytes and tiles stays far below the spare factor of two.
             "WIDE": self.cpu or max(view.size, 8 * view.workspace_size * lowered.workspace) >= 2**31,
             "WIDE_COUNT": self.wide_count,

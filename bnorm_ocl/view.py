@@ -25,6 +25,7 @@ class View:
     inner: int
     fold: int = 1
     spanned: bool = False  # statistics run over batch too
+    groups: int = 0  # if set, `ic` counts samples × groups and `inner` channels: see cl/group_lines.h
 
     @property
     def sp(self) -> int:
@@ -43,6 +44,11 @@ class View:
     def line(self) -> int:
         """The length of the last axis, which a vector may not cross."""
         return self.inner if self.along else self.ic
+
+    @property
+    def channels(self) -> int:
+        """That have a scale and a shift."""
+        return self.groups * self.inner or self.ic
 
     @property
     def statistics(self) -> int:
@@ -86,6 +92,9 @@ def view_of(problem: Problem) -> View:
     positions, ic = math.prod(problem.spatial), problem.channels
     if problem.per_activation:
         positions, ic = 1, positions * ic
+    groups, computed = problem.groups or ic, problem.computes_stats and not problem.pre_bias
+    if positions == 1 and groups < ic and problem.samples and computed:
+        return View(1, 1, problem.samples * groups, ic // groups, groups=groups)
     outer, inner = (positions, 1) if problem.layout.endswith("c") else (1, positions)
     per_sample = problem.norm in ("group", "instance")
     batch = problem.samples
@@ -95,7 +104,7 @@ def view_of(problem: Problem) -> View:
         outer, inner = 0, 1
     elif ic == 1:  # a lone channel is one long line in either layout
         outer, inner = 1, outer * inner
-    return View(batch, outer, ic, inner, ic // (problem.groups or ic), spanned=not per_sample and batch != 1)
+    return View(batch, outer, ic, inner, ic // groups, spanned=not per_sample and batch != 1)
 
 
 def lower(problem: Problem) -> Lowered:

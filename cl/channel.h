@@ -21,8 +21,8 @@ INLINE uint statistic_index(const Args *a, uint b, uint c, uint stride) { return
 
 INLINE Channel load_channel(const Args *a, uint b, uint c) {
     Channel ch = {b, c, 1, 0, 0, 0, 1, 0, 0};
-    ch.scale = GET(scale, b * a->scale_stride + c, 1);
-    ch.shift = GET(shift, b * a->shift_stride + c, 0);
+    if (!GROUP_LINES) ch.scale = GET(scale, b * a->scale_stride + c, 1);
+    if (!GROUP_LINES) ch.shift = GET(shift, b * a->shift_stride + c, 0);
     if (PRE_BIAS) ch.bias = GET(pre_bias, b * a->pre_bias_stride + c, 0);
     if (BACKWARD || !COMPUTES_STATS) {
         ch.mean = GET(mean, statistic_index(a, b, c, a->mean_stride), 0);
@@ -153,7 +153,7 @@ INLINE void report(const Args *a, Channel ch, Partial own, Statistic s, count_t 
     } else if (a->defers) {
         RECORD(ch.b, 0, ch.c) = to_record(own);
         if (PRE_BIAS && COMPUTES_STATS && leads) STATISTIC(ch.b, ch.c) = s;
-    } else {
+    } else if (!GROUP_LINES) {
         write_gradients(a, ch.b, ch.c, parameter_gradients(a, ch, own, s), SHARED | PER_SAMPLE);
     }
 }

@@ -75,6 +75,7 @@ typedef SCALAR scalar;
 #define VECTOR(name) name
 #endif
 typedef VECTOR(SCALAR) real;
+#define LANE_OF(vector, i) ((scalar *)&(vector))[i]
 #define ZERO ((real)NUMBER(0.))
 #define ONE ((real)NUMBER(1.))
 #define NOT_A_NUMBER ((scalar)as_float(0x7fc00000u))
@@ -115,6 +116,13 @@ INLINE real exponential(real x) {
     x *= 1.442695041f;
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
+#elif __AVX512DQ__ && VECT == 16
+    /* 2^fraction, scaled by 2^floor, which saturates by itself. */
+    x *= 1.442695041f;
+    const real fraction = __builtin_ia32_reduceps512_mask(x, 9, ZERO, 0xffff, 4);
+    real series = (fraction * 0.00186713052f + 0.00901702885f) * fraction + 0.0557999127f;
+    series = ((series * fraction + 0.240164444f) * fraction + 0.693151295f) * fraction + 1.f;
+    return __builtin_ia32_scalefps512_mask(series, x, ZERO, 0xffff, 4);
 #else
     /* 2^n · e^rest, inline. The clamps send 2^n to exactly 0 and infinity, and let NaN through. */
     x = x < -88.f ? (real)(-88.f) : x;

@@ -87,22 +87,7 @@ INLINE void reduce_stats_unit(const Args *a, Team team) {
 UNIT_KERNEL(reduce_stats)
 #endif
 
-#if BACKWARD
-/* Sums parameter gradients: over the samples for a step of SHARED, and within each for PER_SAMPLE. */
-INLINE void reduce_params_unit(const Args *a, Team team) {
-    const Extent extent = {team.unit / a->ic, a->step == SHARED ? a->batch : 1, team.unit % a->ic, 1};
-    Partial total = no_values();
-    EACH_RECORD(team, extent) {
-        Statistic s = {0, 0};
-        if (PRE_BIAS && COMPUTES_STATS) s = STATISTIC(b, c);
-        total = merge(total, parameter_gradients(a, load_channel(a, b, c), load_partial(a, b, record, c), s));
-    }
-    total = team_total(a, team, total);
-    if (team.present && !team.member) write_gradients(a, extent.b, extent.c, total, a->step);
-}
-UNIT_KERNEL(reduce_params)
-
-#else
+#if !BACKWARD
 /* Instance norm's running statistics follow the mean over the samples that have values. */
 INLINE void reduce_running_unit(const Args *a, Team team) {
     Partial means = no_values(), variances = no_values();
@@ -138,7 +123,7 @@ INLINE void aux_init_unit(const Args *a, Team team) {
     if (BACKWARD || team.member || !team.present) return;
     const ulong sp = a->outer * a->inner, end = (extent.b + extent.samples) * sp;
     ulong position = extent.b * sp;
-    while (MASKED && position < end && !ARRAY(uchar, mask)[position]) position++;
+    while (MASKED && position < end && !ARRAY(uchar, mask)[GROUP_LINES ? sample_of(a, extent.c) : position]) position++;
     Statistic guess = {0, 0};
     if (position < end) {
         const ulong at = (position / a->inner * a->ic + extent.c) * a->inner + position % a->inner;

@@ -37,16 +37,21 @@ INLINE Tile staged_tile(const int phase, const Args *a) {
 
 #if CPU
 #include "cpu/vector.h"
+#include "group_lines.h"
 #include "cpu/sweep.h"
 #include "cpu/kernels.cl"
 #else
 #include "gpu/pack.h"
+#include "group_lines.h"
 #include "gpu/tree.h"
 #include "gpu/sweep.h"
 #include "gpu/meeting.h"
 #include "gpu/kernels.cl"
 #endif
 #include "finish.cl"
+#if BACKWARD && REDUCES
+#include "gradients.cl"
+#endif
 
 #if !RESIDENT
 #if REDUCES && BACKWARD

@@ -16,8 +16,8 @@ profiles:
   - match: {kind: gpu, vendor: nvidia}
     set: {dram_gbps: 900, cache_gbps: 2500, unit_gbps: 75, unit_gops: 170, launch_us: 2.5, atomic_ns: 5}
   - match: {kind: cpu}
-    set: {resident_work_items: 1, dram_gbps: 60, cache_gbps: 150, unit_gbps: 90, unit_gops: 100,
-          latency_us: 0.1, launch_us: 12, atomic_ns: 20}
+    set: {resident_work_items: 1, dram_gbps: 100, cache_gbps: 200, unit_gbps: 12, unit_gops: 45,
+          latency_us: 0.1, launch_us: 2.5, atomic_ns: 20}
 
   # NVIDIA's OpenCL reports 48 KB of local memory whatever the chip has.
   - match: {ptx: 70}

@@ -44,6 +44,9 @@ TOUR = {
     "resident_backward_along": Stop(
         "--gnorm --dir=BWD_DW --tag=abx --dt=f16 --flags=CHA g2mb3ic6iw40", "red=resident sspb=40"
     ),
+    "group_lines": Stop(
+        "--gnorm --dir=BWD_DW --tag=nc --dt=f16 --flags=CHA --masked=true g3mb70ic36", "", inplace=True
+    ),
     "inference_s8": Stop("--dir=FWD_I --tag=axb --dt=s8 --flags=GCHR mb3ic24iw5", ""),
     "split_f64": Stop("--tag=axb --dt=f64 --flags=CH --phase=merged --ranks=3 mb3ic6iw11", ""),
 }

@@ -53,7 +53,9 @@ def test_every_kernel_is_clean(simulate):
     output, log = simulate(TESTS / "kernel_tour.py", OCLGRIND_DATA_RACES=1)
     assert log == ""
     assert output.count("on Oclgrind") == len(TOUR)
-    source = "".join((KERNELS / name).read_text() for name in ("norm.cl", "finish.cl", "gpu/kernels.cl"))
+    source = "".join(
+        (KERNELS / name).read_text() for name in ("norm.cl", "finish.cl", "gradients.cl", "gpu/kernels.cl")
+    )
     kernels = set(re.findall(r"^(?:KERNEL void |\w+_KERNEL\()(\w+)", source, re.M))
     assert {"norm_resident", "norm_apply", "reduce_stats"} <= kernels <= set(output.split())
 

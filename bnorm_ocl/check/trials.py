@@ -64,13 +64,18 @@ def family(seed: int, hardware: Hardware, max_elements: int) -> Iterator[Trial]:
     narrow, aligned = rng.random() < 0.3, rng.random() < 0.8
     while True:
         problem = random_shape(rng, kind, max_elements, 1 if hardware.kind == "cpu" else compiled.vect)
-        if view_of(problem).along != view_of(first).along:
+        if _traversal(problem) != _traversal(first):
             continue
         with suppress(ValueError):  # this kernel cannot run that shape
             conf = _random_conf(rng, problem, hardware, pins)
             mean, std = rng.choice(NEAR + FAR if problem.dtype.size >= 4 else NEAR)
             other_shapes, inplace = rng.random() < 0.3, rng.random() < 0.3
             yield Trial(problem, conf, rng.getrandbits(32), mean, std, narrow, other_shapes, inplace, aligned)
+
+
+def _traversal(problem: Problem) -> tuple[bool, bool]:
+    view = view_of(problem)
+    return view.along, view.groups > 0
 
 
 def _random_conf(rng: random.Random, problem: Problem, hardware: Hardware, pins: Pins) -> Conf:

@@ -1,7 +1,7 @@
 """What a stage costs. Rates are the device's; the constants here describe the kernels. See docs/model.md."""
 
 from bnorm_ocl.cost import cpu, gpu
-from bnorm_ocl.stages import Stage
+from bnorm_ocl.finishing import Stage
 from bnorm_ocl.variant import Variant
 
 

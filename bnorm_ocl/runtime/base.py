@@ -43,6 +43,7 @@ class DeviceFacts(NamedTuple):
     shares_slabs: bool
     local_bytes: int
     cache_bytes: int
+    converts_bf16: bool = False
 
 
 class Lane:

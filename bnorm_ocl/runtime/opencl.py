@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyopencl as cl
+from pyopencl.tools import PooledBuffer
 
 from bnorm_ocl.errors import DeviceError
 from bnorm_ocl.runtime import pocl
@@ -30,6 +31,7 @@ from bnorm_ocl.runtime.source import assemble
 _UNREPORTED_CACHE_BYTES = 1 << 20
 _LEAST_LEAD_S = 2e-4
 _MOST_DELAY_ROUNDS = 1 << 24  # a fraction of a second, far inside any watchdog
+_PLAIN_MEMORY = frozenset((type(None), cl.Buffer, PooledBuffer))
 _opened_in: int | None = None  # the process that loaded the drivers
 
 
@@ -42,9 +44,11 @@ def list_devices() -> list[cl.Device]:
 @cache
 def _list_devices() -> list[cl.Device]:
     found: dict[int, cl.Device] = {}
+    earlier = pocl.nameless_threads()
     with pocl.sound_cache():
         for platform in _or_nothing(cl.get_platforms):
             found.update((device.int_ptr, device) for device in _or_nothing(platform.get_devices))
+    pocl.spread_workers(found.values(), pocl.nameless_threads() - earlier)
 
     def promise(device: cl.Device) -> tuple[bool, bool, tuple[int, ...]]:
         gpu = kind_of(device) == "gpu"
@@ -139,12 +143,15 @@ class OpenCLRuntime(Runtime):
             self.facts = _facts(self.device)
             self._room = f"{self.facts.name}, which has {self.device.global_mem_size} in all"
             self._lanes = lru_cache(LANE_CACHE_SIZE)(lambda _queue: Lane(self))
+            # On NVIDIA's driver, a kernel argument that once took shared virtual memory takes no buffer
+            # after that memory is freed. So each pattern of kinds has a kernel object of its own.
+            self._kernel_for = lru_cache(256)(lambda like, *_: _new_kernel(like.program, like.function_name))
             pocl.check_linker(self.device)
             self._self_test()
 
     def _self_test(self) -> None:
         queue = cl.CommandQueue(self.context, self.device)  # a caller's may be waiting for the caller
-        words = np.zeros(2, np.uint64)
+        words = np.zeros(3, np.uint64)
         buffer = cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=words)
         probe = self.kernel(assemble("probe.cl", {}), "probe")
         with self.lock:
@@ -154,6 +161,7 @@ class OpenCLRuntime(Runtime):
         if seen[0] != 42:
             raise DeviceError(f"The test kernel gave {seen[0]} for 6 × 7.")
         self.host_pointers = self.facts.kind == "cpu" and int(seen[1]) == words.ctypes.data
+        self.facts = self.facts._replace(converts_bf16=bool(seen[2]))
 
     def _build(self, source: str, registers: int) -> tuple[cl.Program, dict[str, cl.Kernel]]:
         options = ["-w"] + [f"-cl-nv-maxrregcount={registers}"] * bool(self.facts.ptx and registers)
@@ -193,7 +201,10 @@ class OpenCLRuntime(Runtime):
             if not launches:
                 return cl.enqueue_marker(queue, wait_for)
             chains = len(launches) > 1 and not is_in_order(queue)
+            plain = _PLAIN_MEMORY.issuperset(map(type, buffers))
             for kernel, groups, size, _, tail in launches:
+                if not plain:
+                    kernel = self._kernel_for(kernel, *map(type, buffers))
                 kernel.set_args(*buffers, head + tail)
                 event = cl.enqueue_nd_range_kernel(queue, kernel, (groups * size,), (size,), None, wait_for)
                 wait_for = [event] if chains else None
@@ -205,12 +216,15 @@ class OpenCLRuntime(Runtime):
 
     def allocate(self, nbytes: int) -> Memory:
         limit = self.facts.max_allocation_bytes
-        with device_errors(f"Cannot allocate {nbytes} bytes on {self._room} and {limit} for one array"):
+        refusal = f"Cannot allocate {nbytes} bytes on {self._room} and {limit} for one array"
+        if nbytes > limit:  # NVIDIA's driver would fail only at the first use
+            raise DeviceError(f"{refusal}.")
+        with device_errors(refusal):
             return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, max(nbytes, 1)), 0
 
     def zero(self, queue: Any, memory: Memory, nbytes: int) -> None:
         with device_errors("Cannot fill a buffer"):
-            cl.enqueue_fill_buffer(queue, memory[0], np.uint32(0), memory[1], nbytes)
+            cl.enqueue_fill_buffer(queue, memory[0], np.zeros(1, np.uint32), memory[1], nbytes)
             self._order(queue)
 
     def copy(self, queue: Any, to: Memory, source: Memory, nbytes: int) -> None:

@@ -1,4 +1,4 @@
-"""Keeps PoCL from the faults that it would meet by aborting, hanging or listing no device."""
+"""Keeps PoCL from aborting, hanging, listing no device or crowding its threads on one core."""
 
 import atexit
 import os
@@ -6,7 +6,8 @@ import shutil
 import struct
 import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,6 +32,35 @@ def is_loaded() -> bool:
     with suppress(OSError):
         return b"/libpocl" in Path("/proc/self/maps").read_bytes()
     return False
+
+
+def nameless_threads() -> set[int]:
+    """Those that Python did not start and that have this one's name, as PoCL's do. Only Linux can tell."""
+    with suppress(OSError):
+        name = Path("/proc/thread-self/comm").read_bytes()
+        tasks = {
+            int(task.name)
+            for task in Path("/proc/self/task").iterdir()
+            if (task / "comm").read_bytes() == name
+        }
+        return tasks - {each.native_id for each in threading.enumerate()}
+    return set()
+
+
+def spread_workers(devices: Iterable[cl.Device], started: set[int]) -> None:
+    """Pins the threads that PoCL has just started, one to each CPU that this process may use.
+
+    Linux often wakes two on one core and leaves them there for a whole kernel. Fewer threads than CPUs stay
+    free, or the processes that share a machine would all take its first cores.
+    """
+    units = [each.max_compute_units for each in devices if "Portable" in each.platform.name]
+    if not units or len(started) != sum(units) or "POCL_AFFINITY" in os.environ:
+        return
+    with suppress(OSError):
+        cpus = sorted(os.sched_getaffinity(0))
+        if min(units) >= len(cpus):
+            for number, thread in enumerate(sorted(started)):
+                os.sched_setaffinity(thread, {cpus[number % len(cpus)]})
 
 
 @contextmanager

@@ -45,7 +45,9 @@ def _cache(probe: "_Probe", dram_gbps: float) -> dict[str, float]:
     """The cache holds the sizes whose time for a byte is nearer to the best than to DRAM's."""
     hardware = probe.hardware
     # Below this, a CPU core's own cache serves, and a GPU's time is mostly the launch.
-    least = 2 * hardware.compute_units * hardware.local_bytes if hardware.kind == "cpu" else 4 * probe.grain_bytes
+    least = (
+        2 * hardware.compute_units * hardware.local_bytes if hardware.kind == "cpu" else 4 * probe.grain_bytes
+    )
     sizes = {round_up(int(2 ** (20 + half / 2)), probe.grain_bytes) for half in range(17)}
     rates = {size: probe.stream_gbps(size) for size in sizes if least <= size < probe.nbytes}
     best = max(rates.values(), default=0)

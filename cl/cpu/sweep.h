@@ -1,12 +1,13 @@
 /* The CPU traversal. One work-item takes a whole tile in the order of memory, a vector at a time.
  *
- * Across channels (inner == 1): the lanes are VECT channels. A step takes a few rows down each vector in
- *     turn, so that its sums or coefficients stay in registers.
+ * Across channels (inner == 1): the lanes are VECT channels. The tile's rows are cut into a few runs, and a
+ *     step takes one row of each. They share the loads of sums and coefficients, and each run is read in
+ *     order, which the hardware's prefetcher needs: neighbouring rows instead were half as fast on a Zen 4.
  * Along a channel: the lanes are VECT positions, and share one pivot.
  * Needs: with a workspace, a tile starts on a whole byte of it.
  */
+#define RUNS MIN(2 * UNROLL, 8) /* to reduce; apply has half as many, as its stores need buffers too */
 #define SLOTS (ALONG ? MAX_IC_BLOCK : MAX_IC_BLOCK / VECT)
-#define ROWS_TO_REDUCE 8
 
 typedef struct {
     real k[COEFFICIENTS];
@@ -30,17 +31,21 @@ INLINE void set_coefficients(State *state, uint i, const scalar *k) {
 typedef struct {
     index_t at, column;
     GLOBAL uchar *bits;
+    uint channel; /* of the line's start, with GROUP_LINES */
 } Spot;
 
 INLINE Spot locate(const Args *a, index_t line, index_t column) {
     const index_t at = line * (ALONG ? a->inner : a->ic) + column;
-    return (Spot){at, column, ARRAY(uchar, workspace) + workspace_byte(a, line, column)};
+    return (Spot){at, column, ARRAY(uchar, workspace) + workspace_byte(a, line, column),
+                  GROUP_LINES ? first_channel(a, line) : 0};
 }
 
 /* Adds n elements of a line to the sums, or writes their output. `live` has a bit for each that counts. */
-INLINE void visit(const int phase, const bool bypass, const Args *a, const real *k, Sums *sums, Spot spot,
+INLINE void visit(const int phase, const bool bypass, const Args *a, const real *of_slot, Sums *sums, Spot spot,
                   const uint n, uint live) {
     const index_t at = spot.at, column = spot.column;
+    real k[COEFFICIENTS];
+    const real weight = element_coefficients(a, of_slot, at, spot.channel + column, n, k);
     const bool roomy = at + VECT <= a->elements, sifts = ALONG ? MASKED || n < VECT : MASKED && phase == APPLY;
 #define READ(name) (warm_cache(ARRAY(data_t, name) + at + a->ahead), load_lanes(ARRAY(data_t, name) + at, n, roomy))
 #define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
@@ -49,7 +54,7 @@ INLINE void visit(const int phase, const bool bypass, const Args *a, const real 
     if (BACKWARD) {
         const real d = SIFT(deviation(k, x)), dy = READ(diff_dst);
         const real dz = SIFT(pre_gradient(a, k, d, residual, WORKSPACE ? keep_lanes(dy, load_bits(spot.bits, column, n)) : dy));
-        if (phase != APPLY) add_gradient(sums, d, dz);
+        if (phase != APPLY) add_gradient(sums, d, GROUP_LINES ? SIFT(dz * weight) : dz);
         if (phase == APPLY) store_lanes(ARRAY(data_t, diff_src) + at, SIFT(src_gradient(k, d, dz)), n, bypass);
         if (phase == APPLY && RESIDUAL) store_lanes(ARRAY(data_t, diff_residual) + at, dz, n, bypass);
     } else if (phase == APPLY) {
@@ -65,7 +70,7 @@ INLINE void visit(const int phase, const bool bypass, const Args *a, const real 
 #define PIVOTS(phase) (!BACKWARD && ((phase) == CALC_MEAN || (phase) == CALC_STATS))
 
 /* How many lanes take turns at a sum's values. Short lines fill only the first, and a mask may favour any. */
-INLINE uint sharing_lanes(const Args *a) { return !ALONG ? 1 : MIN(VECT, MASKED ? 2 : a->inner); }
+INLINE uint sharing_lanes(const Args *a) { return !ALONG ? 1 : MIN(VECT, MASKED && !GROUP_LINES ? 2 : a->inner); }
 
 #if ALONG
 /* Puts the sum of all lanes in each, as if they were one. */
@@ -82,17 +87,17 @@ INLINE index_t sweep_line(const int phase, const bool bypass, const Args *a, Sta
     index_t count = state->count;
     if (PIVOTS(phase) && !count) {
         index_t first = column;
-        while (MASKED && first < end && !mask[first]) first++;
+        while (MASKED && first < end && !mask[first * !GROUP_LINES]) first++;
         if (first < end) sums.pivot = kept->pivot = (real)from_data(ARRAY(data_t, src)[start.at + first]);
     }
     while (column < end) {
         const index_t stop = phase == APPLY ? end : MIN(end, column + (*due - count + VECT - 1) / VECT * VECT);
-#define TAKE(n)                                                                   \
-    {                                                                             \
-        const uint live = MASKED ? true_bytes(mask + column, n) : FIRST_LANES(n); \
-        const Spot spot = {start.at + column, column, start.bits + column / 8};   \
-        visit(phase, bypass, a, coefficients.k, &sums, spot, n, live);            \
-        count += MASKED ? popcount(live) : (n), column += (n);                    \
+#define TAKE(n)                                                                                                \
+    {                                                                                                          \
+        const uint live = !MASKED ? FIRST_LANES(n) : !GROUP_LINES ? true_bytes(mask + column, n) : *mask ? FIRST_LANES(n) : 0; \
+        const Spot spot = {start.at + column, column, start.bits + column / 8, start.channel};                 \
+        visit(phase, bypass, a, coefficients.k, &sums, spot, n, live);                                         \
+        count += MASKED && !GROUP_LINES ? popcount(live) : (n), column += (n);                                 \
     }
         _Pragma("unroll 2") while (column + VECT <= stop) TAKE(VECT)
         if (column < stop) {
@@ -118,8 +123,9 @@ INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile t
         index_t count = state->count, due = state->due;
         for (uint i = 0; i < tile.channels; i++) {
             due = state->due;
+            const index_t position = GROUP_LINES ? sample_of(a, tile.c + i) : sample_line * a->inner;
             count = sweep_line(phase, bypass, a, state, i, sample_line * a->ic + tile.c + i,
-                               ARRAY(uchar, mask) + sample_line * a->inner, MAX(first, start) - start,
+                               ARRAY(uchar, mask) + position, MAX(first, start) - start,
                                MIN(end - start, a->inner), &due);
         }
         state->count = count, state->due = due;
@@ -127,27 +133,33 @@ INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile t
 }
 
 #else
-/* `rows` rows of the n channels from c. */
-INLINE void sweep_vector(const int phase, const bool bypass, const Args *a, State *state, uint slot, index_t row,
-                         const uint rows, uint c, const uint n) {
+/* The rows of one step: `count` of them from `first`, each `apart` rows after the one before. */
+typedef struct {
+    index_t first, apart;
+    uint count;
+} Rows;
+
+INLINE bool is_live(const Args *a, Rows rows, uint u) { return !MASKED || ARRAY(uchar, mask)[rows.first + u * rows.apart]; }
+
+INLINE void sweep_vector(const int phase, const bool bypass, const Args *a, State *state, uint slot, const Rows rows,
+                         index_t c, const uint n) {
     const Coefficients coefficients = state->coefficients[slot];
     Sums sums = state->sums[slot];
-    Spot spot = locate(a, row, c);
-    _Pragma("unroll 4") for (uint u = 0; u < rows; u++) {
-        const bool live = !MASKED || ARRAY(uchar, mask)[row + u];
+    Spot spot = locate(a, rows.first, c);
+    EACH(u, RUNS) if (u < rows.count) {
+        const bool live = is_live(a, rows, u);
         if (live || phase == APPLY) visit(phase, bypass, a, coefficients.k, &sums, spot, n, live ? FIRST_LANES(n) : 0);
-        spot.at += a->ic, spot.bits += workspace_pitch(a, c);
+        spot.at += rows.apart * a->ic, spot.bits += rows.apart * workspace_pitch(a, c);
     }
     if (phase != APPLY) EACH(i, SUMS) state->sums[slot].recent[i] = sums.recent[i];
 }
 
-INLINE void sweep_step(const int phase, const bool bypass, const Args *a, Tile tile, index_t row, const uint rows,
-                       State *state) {
-    const uint whole = tile.channels / VECT, rest = tile.channels % VECT;
-    for (uint i = 0; i < whole; i++) sweep_vector(phase, bypass, a, state, i, row, rows, tile.c + i * VECT, VECT);
-    if (rest) sweep_vector(phase, bypass, a, state, whole, row, rows, tile.c + whole * VECT, rest);
+INLINE void sweep_step(const int phase, const bool bypass, const Args *a, Tile tile, const Rows rows, State *state) {
+    const index_t whole = tile.channels / VECT, rest = tile.channels % VECT;
+    ROLLED for (index_t i = 0; i < whole; i++) sweep_vector(phase, bypass, a, state, i, rows, tile.c + i * VECT, VECT);
+    if (rest) sweep_vector(phase, bypass, a, state, whole, rows, tile.c + whole * VECT, rest);
     if (phase == APPLY) return;
-    state->count += MASKED ? popcount(true_bytes(ARRAY(uchar, mask) + row, rows)) : rows;
+    EACH(u, RUNS) state->count += u < rows.count && is_live(a, rows, u);
     if (state->count < state->due) return;
     for (uint i = 0; i * VECT < tile.channels; i++) settle(state->sums + i, state->count);
     state->due = next_settling(state->count, 1);
@@ -155,15 +167,24 @@ INLINE void sweep_step(const int phase, const bool bypass, const Args *a, Tile t
 
 INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile tile, index_t row, index_t end,
                        State *state) {
-    const uint depth = phase == APPLY ? UNROLL : ROWS_TO_REDUCE;
     row += tile.b * a->outer, end += tile.b * a->outer;
     while (phase != APPLY && MASKED && row < end && !ARRAY(uchar, mask)[row]) row++;
     if (PIVOTS(phase) && row < end)
         for (uint c = 0; c < tile.channels; c += VECT)
             state->sums[c / VECT].pivot =
                 load_lanes(ARRAY(data_t, src) + row * a->ic + tile.c + c, MIN(VECT, tile.channels - c), false);
-    for (; row + depth <= end; row += depth) sweep_step(phase, bypass, a, tile, row, depth, state);
-    if (depth > 1 && row < end) sweep_step(phase, bypass, a, tile, row, (end - row) % depth, state);
+    const index_t run = (end - row) / RUNS;
+    if (phase != APPLY) {
+        for (index_t i = 0; i < run; i++) sweep_step(phase, bypass, a, tile, (Rows){row + i, run, RUNS}, state);
+    } else { /* a stretch at a time from the runs' far ends, which are still in the cache */
+        for (index_t top = run, bottom; top; top = bottom) {
+            bottom = top - MIN(top, a->stretch);
+            ROLLED for (index_t start = row; start <= row + run; start += run)
+                for (index_t i = bottom; i < top; i++)
+                    sweep_step(phase, bypass, a, tile, (Rows){start + i, 2 * run, RUNS / 2}, state);
+        }
+    }
+    ROLLED for (row += run * RUNS; row < end; row++) sweep_step(phase, bypass, a, tile, (Rows){row, 0, 1}, state);
 }
 #endif
 

@@ -15,7 +15,6 @@ typedef VECTOR(STORED) stored_t;
 typedef VECTOR(LANE) lanes_t; /* what a comparison gives */
 #define UNALIGNED(type, name) typedef type __attribute__((aligned(1), may_alias)) name
 UNALIGNED(stored_t, loose_t);
-#define LANE_OF(vector, i) ((scalar *)&(vector))[i]
 
 #ifdef __clang__
 #define CLANG 1
@@ -102,7 +101,11 @@ INLINE real widen(stored_t raw) {
 }
 
 INLINE stored_t narrow(real x) {
-#if DT_BF16
+#if DT_BF16 && CONVERTS_BF16 && __AVX512F__ && VECT == 16
+    stored_t raw; /* PoCL builds for an older CPU than this, so there is no builtin */
+    __asm__("vcvtneps2bf16 %1, %0" : "=v"(raw) : "v"(x));
+    return raw;
+#elif DT_BF16
     return CONVERT(BF16_BITS(x, VECTOR(as_uint)(x)), VECTOR(ushort));
 #elif DT_F16 && __AVX512F__ && VECT == 16
     return as_ushort16(__builtin_ia32_vcvtps2ph512_mask(x, 0, (short16)0, 0xffff));
@@ -134,7 +137,11 @@ INLINE stored_t narrow(real x) {
     COPY_PIECE(2, JOIN(STORED, 2), to_space, from_space) \
     COPY_PIECE(1, STORED, to_space, from_space)
 
-#define MASKS_LANES (__AVX512BW__ && __AVX512VL__ && VECT == 16 && (DT_F32 || DT_F16 || DT_BF16))
+#if __AVX512BW__ && __AVX512VL__ && VECT == 16 && (DT_F32 || DT_F16 || DT_BF16)
+#define MASKS_LANES 1
+#else
+#define MASKS_LANES 0
+#endif
 
 /* Lanes from n on hold anything. `roomy` says that the array goes on for a whole vector. */
 INLINE real load_lanes(GLOBAL const data_t *from, uint n, bool roomy) {
@@ -151,8 +158,30 @@ INLINE real load_lanes(GLOBAL const data_t *from, uint n, bool roomy) {
 #endif
 }
 
+INLINE real load_scalars(GLOBAL const scalar *from, uint n) {
+    UNALIGNED(real, loose_real);
+    if (n == VECT) return *(GLOBAL const loose_real *)from;
+#if MASKS_LANES
+    return __builtin_ia32_loadups512_mask((const float *)(ulong)from, ZERO, (1 << n) - 1);
+#else
+    real x = ZERO;
+    for (uint i = 0; i < n; i++) LANE_OF(x, i) = from[i];
+    return x;
+#endif
+}
+
+/* As GET, for n values. */
+#define GET_LANES(name, i, n, absent)                                  \
+    (!a->name         ? (real)(absent)                                 \
+     : NARROW_##name ? load_lanes(ARRAY(data_t, name) + (i), n, false) \
+                     : load_scalars(ARRAY(scalar, name) + (i), n))
+
 /* `bypass` writes round the cache, which saves reading each line first. It needs 16-byte alignment. */
-#define CAN_BYPASS (CLANG && __SSE2__ && VECT * DATA_BYTES >= 16)
+#if CLANG && __SSE2__ && VECT * DATA_BYTES >= 16
+#define CAN_BYPASS 1
+#else
+#define CAN_BYPASS 0
+#endif
 
 INLINE void store_lanes(GLOBAL data_t *to, real x, uint n, const bool bypass) {
     const stored_t raw = narrow(x);

@@ -96,6 +96,12 @@ INLINE void fetch(LOCAL pack_t *to, GLOBAL const data_t *from) {
 #define await_all_but(batches) asm volatile("cp.async.wait_group %0;" ::"n"(batches) : "memory")
 #endif
 
+/* One element at a time, in the terms of cpu/vector.h. */
+#define GET_LANES(name, i, n, absent) GET(name, i, absent)
+INLINE scalar load_lanes(GLOBAL const data_t *from, uint n, bool roomy) { return from_data(*from); }
+INLINE uint load_bits(GLOBAL const uchar *at, index_t column, uint n) { return *at >> column % 8; }
+INLINE scalar keep_lanes(scalar x, uint bits) { return bits & 1 ? x : 0; }
+
 INLINE void warm_cache(GLOBAL const void *at) {
 #if PTX
     asm volatile("prefetch.global.L2 [%0];" ::"l"(at));

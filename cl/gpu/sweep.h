@@ -61,20 +61,21 @@ INLINE index_t line_of(const Args *a, index_t row) {
 typedef struct {
     bool valid;
     index_t at, position, byte; /* in a tensor, in the mask and in the workspace */
-    uint bit;
+    uint bit, channel; /* the latter with GROUP_LINES */
 } Spot;
 
 INLINE Spot locate(const Args *a, const Walk *w, uint step, uint steps) {
     const index_t row = w->row + step * ((index_t)a->parts * a->height), length = ALONG ? a->inner : a->ic;
-    const index_t outer = ALONG ? line_of(a, row) : row;
+    const index_t outer = GROUP_LINES ? 0 : ALONG ? line_of(a, row) : row;
     const index_t column = ALONG ? (row - outer * (index_t)a->period) * VECT : w->c;
     const index_t line = ALONG ? (w->line + outer) * a->ic + w->c : w->line + outer;
     Spot spot;
     spot.valid = step < MIN(steps, w->steps) && (!(ALONG && WORKSPACE) || column < length);
     spot.at = line * length + column;
-    spot.position = ALONG ? (w->line + outer) * length + column : line;
+    spot.position = GROUP_LINES ? sample_of(a, w->c) : ALONG ? (w->line + outer) * length + column : line;
     spot.byte = ALONG && VECT == 8 ? spot.at / 8 : workspace_byte(a, line, column);
     spot.bit = VECT == 8 ? 0 : column % 8;
+    spot.channel = GROUP_LINES ? first_channel(a, w->c) + column : 0;
     return spot;
 }
 
@@ -101,7 +102,7 @@ INLINE void load_row(const int phase, const bool held, const Args *a, Spot spot,
     if (!held && BACKWARD) row->diff_dst = load_pack(ARRAY(data_t, diff_dst) + spot.at, last);
     if (!held && BACKWARD && WORKSPACE) row->on = ARRAY(uchar, workspace)[spot.byte];
     if (READS_RESIDUAL(phase)) row->residual = load_pack(ARRAY(data_t, residual) + spot.at, last);
-    if (MASKED) EACH(v, VECT / OWNED) row->live |= (ARRAY(uchar, mask)[spot.position + v] != 0) << v;
+    if (MASKED) EACH(v, VECT / OWNED) row->live |= (ARRAY(uchar, mask)[spot.position + v * !GROUP_LINES] != 0) << v;
 }
 
 INLINE void load_held(LOCAL const Hold *hold, uint step, Row *row) {
@@ -120,13 +121,14 @@ INLINE uint visit(const int phase, const Args *a, State *state, Spot spot, const
     uint on = 0;
     EACH(v, VECT) {
         const bool live = !MASKED || row->live >> (ALONG ? v : 0) & 1;
-        const scalar *k = state->k[OWNER(v)];
+        scalar k[COEFFICIENTS];
+        const scalar weight = element_coefficients(a, state->k[OWNER(v)], spot.at + v, spot.channel + v, 1, k);
         Sums *sums = state->sums + OWNER(v);
         if (BACKWARD) {
             const scalar d = live ? deviation(k, x[v]) : 0;
             const bool passes = live && (!WORKSPACE || row->on >> spot.bit & 1 << v);
             dy[v] = passes ? pre_gradient(a, k, d, residual[v], dy[v]) : 0;
-            if (phase != APPLY) add_gradient(sums, d, dy[v]);
+            if (phase != APPLY) add_gradient(sums, d, dy[v] * weight);
             x[v] = live ? src_gradient(k, d, dy[v]) : 0;
         } else if (phase == APPLY) {
             const scalar z = pre_activation(k, deviation(k, x[v]), residual[v]);
@@ -254,8 +256,8 @@ INLINE void warm_rows(const bool reduced, const bool residual, const Args *a, co
 INLINE void warm_channel(const Args *a, uint b, uint c) {
 #define WARM(name, i) \
     if (a->name) warm_cache(ARRAY(uchar, name) + (index_t)(i) * (NARROW_##name ? DATA_BYTES : sizeof(scalar)))
-    WARM(scale, b * a->scale_stride + c);
-    WARM(shift, b * a->shift_stride + c);
+    if (!GROUP_LINES) WARM(scale, b * a->scale_stride + c);
+    if (!GROUP_LINES) WARM(shift, b * a->shift_stride + c);
     if (BACKWARD || !COMPUTES_STATS) {
         WARM(mean, statistic_index(a, b, c, a->mean_stride));
         WARM(variance, statistic_index(a, b, c, a->variance_stride));

@@ -71,7 +71,7 @@ def test_explain_shows_stages_sources_and_runners_up(engine, capsys, monkeypatch
     assert ["reduction", "red", "regular", "environment"] in lines
     for stage in Descriptor(engine, problem(SMALL)).stages:
         assert [stage.name, f"{stage.groups:,}", f"{stage.bytes:,}"] in [line[:3] for line in lines]
-    assert any("red=regular" in line for line in lines)
+    assert any(word.startswith("red=") for line in lines for word in line)  # a runner-up
 
 
 def test_record_then_tune_then_hit(engine, capfd, monkeypatch, tmp_path, user_table):

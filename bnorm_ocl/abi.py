@@ -34,7 +34,8 @@ _LONGS = (
 _SCALARS = ("eps", "alpha", "beta", "gamma", "new_weight", "old_weight")
 _INTS = (
     *("batch", "ic", "channels", "groups", "fold", "fold_magic", "fold_shift"),
-    *("ic_block", "tiles", "parts", "lanes", "height", "slices", "steps", "period_magic", "period_shift"),
+    *("ic_block", "tiles", "parts", "lanes", "height", "slices", "copies", "steps"),
+    *("period_magic", "period_shift"),
     *("duty_width", "patience", "first_letter", "first_share"),  # of a meeting
     *("early_groups", "early_rows", "first_late_slab", "late_slabs", "late_ns"),  # of a first wave
     *("records", "units", "columns", "team", "step", "chunk", "chunks"),  # of a finish kernel

@@ -9,7 +9,7 @@ from bnorm_ocl.finishing import Stage
 from bnorm_ocl.tiling import Tiling, duty_width, mailbox
 from bnorm_ocl.variant import Binding, Variant
 
-_PREFETCH_BYTES = 2048
+_PREFETCH_BYTES = 1536
 _STRETCH_BYTES = 128 << 10
 _LEAST_PATIENCE_US = 30
 _EARLY_ROWS = 4  # more delay the loads that follow
@@ -76,7 +76,9 @@ def _cpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
     # Output that the cache cannot keep goes round it, if every vector starts on 16 bytes.
     aligned = view.line * size % 16 == 0 and (view.along or tiling.ic_block * size % 16 == 0)
     bypass = aligned and stage.bytes > variant.hardware.cache_bytes / 2
-    stretch = max(1, _STRETCH_BYTES // run_bytes) if variant.lowered.reduces else tiling.steps
+    stretch = (
+        max(1, _STRETCH_BYTES // run_bytes // tiling.copies) if variant.lowered.reduces else tiling.steps
+    )
     return {"steps": 0, "block": tiling.steps, "ahead": ahead, "bypass": bypass, "stretch": stretch}
 
 

@@ -1,5 +1,6 @@
 """The run-time half of a plan: how a view is cut into tiles. Changing it never recompiles."""
 
+import math
 from typing import NamedTuple
 
 from bnorm_ocl.variant import LETTERS, Variant
@@ -8,6 +9,7 @@ from bnorm_ocl.view import ceil_div, round_up
 LETTER_BYTES = 16
 _TICKETS = 4096
 _MOST_SHARES = 16  # one work-item sums them, so for more a launch is quicker
+_SHORT_ROW, _ROWS_A_COPY = 128, 32
 
 
 class Tiling(NamedTuple):
@@ -22,6 +24,7 @@ class Tiling(NamedTuple):
     lanes: int = 1  # work-items side by side in memory
     height: int = 1  # work-items that share a channel
     slices: int = 1  # work-items that merge a channel
+    copies: int = 1  # rows that a CPU takes as one
 
 
 def tile(variant: Variant, ic_block: int, sp_block: int) -> Tiling:
@@ -36,7 +39,8 @@ def tile(variant: Variant, ic_block: int, sp_block: int) -> Tiling:
     block = max(1, ceil_div(rows, parts))
     if variant.cpu:
         block = round_up(block, 16 if view.along else 1)  # parts start on a whole vector where lines do
-        return Tiling(ic_block, tiles, max(1, ceil_div(rows, block)), rows, period, block)
+        parts, copies = max(1, ceil_div(rows, block)), _copies(variant, block) if tiles == 1 else 1
+        return Tiling(ic_block, tiles, parts, rows, period, block, copies=copies)
     if view.along:
         unit = max(byte, 1 + (variant.work_group >= 2 * ic_block))  # pairs fill a sector of memory
         lanes = height = min(variant.work_group // ic_block, round_up(block, unit)) // unit * unit
@@ -52,6 +56,15 @@ def tile(variant: Variant, ic_block: int, sp_block: int) -> Tiling:
     return Tiling(
         ic_block, tiles, parts, rows, period, max(1, ceil_div(rows, parts * height)), lanes, height, slices
     )
+
+
+def _copies(variant: Variant, rows: int) -> int:
+    """Enough to fill whole vectors and to pay for a step, if the rows pay for merging them."""
+    lowered, ic = variant.lowered, variant.lowered.view.ic
+    if lowered.view.along or lowered.masked or lowered.workspace or ic >= _SHORT_ROW:
+        return 1
+    filling = round_up(ceil_div(_SHORT_ROW, ic), variant.vect // math.gcd(ic, variant.vect))
+    return max(1, min(filling, rows // _ROWS_A_COPY))
 
 
 def duty_width(tiling: Tiling, work_group: int) -> int:

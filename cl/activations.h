@@ -25,7 +25,7 @@ INLINE real between(real z, real low, real high) { return z <= low ? ZERO : z >=
 #define SLOPE ALPHA * BETA * (ONE - tanh(ALPHA * z) * tanh(ALPHA * z))
 
 #elif ACTIVATION_RELU
-#define VALUE z <= ZERO ? ZERO : z
+#define VALUE z < ZERO ? ZERO : z
 #define SLOPE z <= ZERO ? ZERO : ONE
 
 #elif ACTIVATION_SOFTPLUS

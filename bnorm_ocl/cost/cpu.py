@@ -62,14 +62,19 @@ def _work(stage: Stage, tiling: Tiling, variant: Variant) -> float:
         lines = view.batch * view.ic * max(view.outer, tiling.parts)
         vectors, loops = view.size / view.inner * ceil_div(view.inner, variant.vect), lines * _LINE
     else:
-        rows = view.batch * view.outer * tiling.tiles
-        vectors, loops = rows * ceil_div(tiling.ic_block, variant.vect), rows * _STEP / variant.unroll
+        rows = view.batch * view.outer * tiling.tiles / tiling.copies
+        vectors, loops = (
+            rows * ceil_div(tiling.ic_block * tiling.copies, variant.vect),
+            rows * _STEP / variant.unroll,
+        )
     reduced, read, written = element_bytes(lowered)
     accesses = (reduced * (stage.kernel != "norm_apply") + (read + written) * applies) / lowered.dtype.size
     activations = sweeps * lowered.recomputes if lowered.backward else applies
     vector = accesses * _VECTOR_ACCESS + activations * KINDS[lowered.activation].operations * _ACTIVATION
     channels = view.batch * view.ic * tiling.parts
-    return vectors * vector + sweeps * loops + channels * (_CHANNEL + variant.resident * _FINISH)
+    return (
+        vectors * vector + sweeps * loops + channels * (_CHANNEL * tiling.copies + variant.resident * _FINISH)
+    )
 
 
 def _memory_us(stage: Stage, tiling: Tiling, variant: Variant, share: float) -> float:

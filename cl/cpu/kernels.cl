@@ -2,12 +2,12 @@
 
 INLINE void load_tile_coefficients(const int phase, const Args *a, Tile tile, State *state) {
     /* Spare lanes get zeros, since stray denormals would slow the arithmetic. */
-    if (!ALONG) EACH(j, COEFFICIENTS) state->coefficients[(tile.channels - 1) / VECT].k[j] = ZERO;
+    if (!ALONG) EACH(j, COEFFICIENTS) state->coefficients[(tile.channels * a->copies - 1) / VECT].k[j] = ZERO;
     if (NEEDS_COEFFICIENTS(phase))
         for (uint i = 0; i < tile.channels; i++) {
             scalar k[COEFFICIENTS];
             load_coefficients(phase, a, tile.b, tile.c + i, k);
-            set_coefficients(state, i, k);
+            set_coefficients(a, state, i, k);
         }
 }
 
@@ -59,7 +59,7 @@ KERNEL void norm_resident(PARAMETERS) {
             const Channel ch = load_channel(a, tile.b, tile.c + i);
             scalar k[COEFFICIENTS];
             find_coefficients(a, ch, s, k);
-            set_coefficients(&state, i, k);
+            set_coefficients(a, &state, i, k);
             report(a, ch, from_record(records[i]), s, total.count);
         }
     }

@@ -3,6 +3,7 @@
  * Across channels (inner == 1): the lanes are VECT channels. The tile's rows are cut into a few runs, and a
  *     step takes one row of each. They share the loads of sums and coefficients, and each run is read in
  *     order, which the hardware's prefetcher needs: neighbouring rows instead were half as fast on a Zen 4.
+ *     Where channels are few, `copies` rows count as one, so that the vectors are full.
  * Along a channel: the lanes are VECT positions, and share one pivot.
  * Needs: with a workspace, a tile starts on a whole byte of it.
  */
@@ -18,13 +19,13 @@ typedef struct {
     Coefficients coefficients[SLOTS];
     Sums sums[SLOTS];
     index_t count, due;
+    uint copies, longer; /* the first `longer` copies have count + 1 values */
 } State;
 
-INLINE void set_coefficients(State *state, uint i, const scalar *k) {
-    EACH(j, COEFFICIENTS) {
-        if (ALONG) state->coefficients[i].k[j] = (real)k[j];
-        if (!ALONG) LANE_OF(state->coefficients[i / VECT].k[j], i % VECT) = k[j];
-    }
+INLINE void set_coefficients(const Args *a, State *state, uint i, const scalar *k) {
+    if (ALONG) EACH(j, COEFFICIENTS) state->coefficients[i].k[j] = (real)k[j];
+    if (!ALONG) ROLLED for (uint copy = 0; copy < a->copies; copy++, i += a->ic)
+        EACH(j, COEFFICIENTS) LANE_OF(state->coefficients[i / VECT].k[j], i % VECT) = k[j];
 }
 
 /* Where a vector lies: in a tensor, in its line, and in the workspace. */
@@ -46,7 +47,7 @@ INLINE void visit(const int phase, const bool bypass, const Args *a, const real 
     const index_t at = spot.at, column = spot.column;
     real k[COEFFICIENTS];
     const real weight = element_coefficients(a, of_slot, at, spot.channel + column, n, k);
-    const bool roomy = at + VECT <= a->elements, sifts = ALONG ? MASKED || n < VECT : MASKED && phase == APPLY;
+    const bool roomy = at + VECT <= a->elements, sifts = (MASKED && (ALONG || phase == APPLY)) || (n < VECT && phase != APPLY);
 #define READ(name) (warm_cache(ARRAY(data_t, name) + at + a->ahead), load_lanes(ARRAY(data_t, name) + at, n, roomy))
 #define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
     const real x = READS_SRC && (phase != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES) ? READ(src) : ZERO;
@@ -158,7 +159,7 @@ INLINE void sweep_step(const int phase, const bool bypass, const Args *a, Tile t
     const index_t whole = tile.channels / VECT, rest = tile.channels % VECT;
     ROLLED for (index_t i = 0; i < whole; i++) sweep_vector(phase, bypass, a, state, i, rows, tile.c + i * VECT, VECT);
     if (rest) sweep_vector(phase, bypass, a, state, whole, rows, tile.c + whole * VECT, rest);
-    if (phase == APPLY) return;
+    if (phase == APPLY || state->longer) return;
     EACH(u, RUNS) state->count += u < rows.count && is_live(a, rows, u);
     if (state->count < state->due) return;
     for (uint i = 0; i * VECT < tile.channels; i++) settle(state->sums + i, state->count);
@@ -169,30 +170,37 @@ INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile t
                        State *state) {
     row += tile.b * a->outer, end += tile.b * a->outer;
     while (phase != APPLY && MASKED && row < end && !ARRAY(uchar, mask)[row]) row++;
-    if (PIVOTS(phase) && row < end)
+    if (row == end) return;
+    const uint channels = tile.channels, copies = state->copies = MIN(a->copies, end - row);
+    tile.channels *= copies;
+    if (PIVOTS(phase))
         for (uint c = 0; c < tile.channels; c += VECT)
             state->sums[c / VECT].pivot =
                 load_lanes(ARRAY(data_t, src) + row * a->ic + tile.c + c, MIN(VECT, tile.channels - c), false);
-    const index_t run = (end - row) / RUNS;
+    const index_t run = (end - row) / (RUNS * copies) * copies;
     if (phase != APPLY) {
-        for (index_t i = 0; i < run; i++) sweep_step(phase, bypass, a, tile, (Rows){row + i, run, RUNS}, state);
+        for (index_t i = 0; i < run; i += copies) sweep_step(phase, bypass, a, tile, (Rows){row + i, run, RUNS}, state);
     } else { /* a stretch at a time from the runs' far ends, which are still in the cache */
         for (index_t top = run, bottom; top; top = bottom) {
-            bottom = top - MIN(top, a->stretch);
+            bottom = top - MIN(top, a->stretch * copies);
             ROLLED for (index_t start = row; start <= row + run; start += run)
-                for (index_t i = bottom; i < top; i++)
+                for (index_t i = bottom; i < top; i += copies)
                     sweep_step(phase, bypass, a, tile, (Rows){start + i, 2 * run, RUNS / 2}, state);
         }
     }
-    ROLLED for (row += run * RUNS; row < end; row++) sweep_step(phase, bypass, a, tile, (Rows){row, 0, 1}, state);
+    ROLLED for (row += run * RUNS; row < end; row += copies) {
+        if (end - row < copies) state->longer = end - row, tile.channels = state->longer * channels;
+        sweep_step(phase, bypass, a, tile, (Rows){row, 0, 1}, state);
+    }
 }
 #endif
 
 INLINE void sweep(const int phase, const Args *a, Tile tile, State *state) {
     const index_t first = tile.part * a->block, end = MIN(a->rows, first + a->block);
     state->count = 0, state->due = next_settling(0, sharing_lanes(a));
+    state->copies = 1, state->longer = 0;
     if (phase != APPLY)
-        for (uint i = 0; i * (ALONG ? 1 : VECT) < tile.channels; i++) {
+        for (uint i = 0; i * (ALONG ? 1 : VECT) < tile.channels * a->copies; i++) {
             const real *k = state->coefficients[i].k;
             start_sums(state->sums + i, phase == CALC_VARIANCE ? k[K_MEAN] - k[K_BIAS] : ZERO);
         }
@@ -207,14 +215,21 @@ INLINE void sweep(const int phase, const Args *a, Tile tile, State *state) {
 /* After a reducing sweep, gives the partial of each of the tile's channels. */
 INLINE void close_tile(Tile tile, State *state, Record *records) {
     const uint owned = ALONG ? 1 : VECT;
-    for (uint c = 0; c < tile.channels; c += owned) {
-        Sums sums = state->sums[c / owned];
-        real field[3];
+    ROLLED for (uint copy = 0; copy < (ALONG ? 1 : state->copies); copy++) {
+        const index_t count = state->count + (copy < state->longer);
+        const uint first = copy * tile.channels, end = first + tile.channels;
+        for (uint slot = first / owned; slot * owned < end; slot++) {
+            Sums sums = state->sums[slot];
+            real field[3];
 #if ALONG
-        pool_lanes(&sums);
+            pool_lanes(&sums);
 #endif
-        close_sums(&sums, state->count, field);
-        for (uint i = 0; i < owned; i++)
-            records[c + i] = (Record){{LANE_OF(field[0], i), LANE_OF(field[1], i), LANE_OF(field[2], i)}, state->count};
+            close_sums(&sums, count, field);
+            for (uint i = MAX(first, slot * owned); i < MIN(end, (slot + 1) * owned); i++) {
+                const uint lane = i % owned;
+                const Record r = {{LANE_OF(field[0], lane), LANE_OF(field[1], lane), LANE_OF(field[2], lane)}, count};
+                records[i - first] = copy ? to_record(merge(from_record(records[i - first]), from_record(r))) : r;
+            }
+        }
     }
 }

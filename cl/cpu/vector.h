@@ -185,13 +185,14 @@ INLINE real load_scalars(GLOBAL const scalar *from, uint n) {
 
 INLINE void store_lanes(GLOBAL data_t *to, real x, uint n, const bool bypass) {
     const stored_t raw = narrow(x);
-    if (n == VECT) {
 #if CAN_BYPASS
-        if (bypass) {
-            EACH(i, VECT * DATA_BYTES / 16) __builtin_nontemporal_store(((const uint4 *)&raw)[i], (GLOBAL uint4 *)to + i);
-            return;
-        }
+    if (bypass) { /* a short vector too: both kinds of store in one cache line are ten times slower */
+        EACH(i, VECT * DATA_BYTES / 16)
+        if (16 * i < n * DATA_BYTES) __builtin_nontemporal_store(((const uint4 *)&raw)[i], (GLOBAL uint4 *)to + i);
+        return;
+    }
 #endif
+    if (n == VECT) {
         *(GLOBAL loose_t *)to = raw;
         return;
     }

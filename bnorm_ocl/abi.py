@@ -22,6 +22,7 @@ POINTERS = (
     "mailbox",
 )
 HEAD = (*POINTERS, "tag")  # what changes from call to call
+SLOTS = {name: slot for slot, name in enumerate(HEAD)}
 pack_head = struct.Struct(f"<{len(HEAD)}Q").pack
 
 _LONGS = (

@@ -56,7 +56,9 @@ class FusionPlan:
         check_choice("prop", prop, ("training", "inference", "backward", "backward_data"))
         if not self._steps:
             raise ValueError(f"The plan is empty. Add any of {', '.join(_ORDER)}.")
-        options = self._options | {"direction" if prop.startswith("backward") else "prop": prop}
+        options: dict[str, Any] = self._options | {
+            "direction" if prop.startswith("backward") else "prop": prop
+        }
         problem = make_problem(**options)
         return Primitive(Descriptor(self._engine, problem, deterministic, params))
 

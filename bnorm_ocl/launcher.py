@@ -11,8 +11,7 @@ from bnorm_ocl.runtime.base import Launch, Memory
 from bnorm_ocl.tiling import mailbox
 from bnorm_ocl.variant import Binding
 
-_SLOTS = {name: slot for slot, name in enumerate(abi.HEAD)}
-_SCRATCHPAD, _MAILBOX, _TAG = _SLOTS["scratchpad"], _SLOTS["mailbox"], _SLOTS["tag"]
+_SCRATCHPAD, _MAILBOX, _TAG = abi.SLOTS["scratchpad"], abi.SLOTS["mailbox"], abi.SLOTS["tag"]
 _GIVEN = {"running_mean": "mean", "running_variance": "variance"}
 
 Pointers = tuple[list[Any], list[int]]  # the kernels' buffers, and the head of their structure
@@ -22,9 +21,9 @@ _NULL: Pointers = [None] * _TAG, [0] * (_TAG + 1)
 class Launcher:
     def __init__(self, desc: Descriptor, binding: Binding) -> None:
         self._runtime = desc.engine.runtime
-        self._slots = _SLOTS
+        self._slots = abi.SLOTS
         if desc.problem.reads_running:  # to the kernels they are given statistics that all samples share
-            self._slots = _SLOTS | {name: _SLOTS[given] for name, given in _GIVEN.items()}
+            self._slots = abi.SLOTS | {name: abi.SLOTS[given] for name, given in _GIVEN.items()}
             binding = replace(binding, narrow=frozenset(_GIVEN.get(name, name) for name in binding.narrow))
         variant, stages, scratchpad, common = desc.plan(binding)
         source, values = variant.source(binding), problem_arguments(desc, binding) | common
@@ -58,8 +57,14 @@ class Launcher:
         self, queue: Any, memory: Mapping[str, Memory], wait_for: Any = None, known: Pointers = _NULL
     ) -> Any:
         """Returns an event under OpenCL. An array that neither `memory` nor `known` names is null."""
+        return self._enqueue(queue, *self.pointers(memory, known), wait_for)
+
+    def run_at(self, queue: Any, addresses: list[int]) -> None:
+        """For plain addresses, listed in the order of `abi.HEAD`. It may change the list."""
+        self._enqueue(queue, _NULL[0].copy(), addresses, None)
+
+    def _enqueue(self, queue: Any, buffers: list[Any], head: list[int], wait_for: Any) -> Any:
         runtime = self._runtime
-        buffers, head = self.pointers(memory, known)
         lends_scratchpad = self.scratchpad_size and buffers[_SCRATCHPAD] is None and not head[_SCRATCHPAD]
         if runtime.forked:
             runtime.check_process()

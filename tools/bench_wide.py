@@ -67,12 +67,12 @@ def inference_jobs(contest: Contest) -> list[Job]:
     ]
 
 
-def scaling_jobs(args: argparse.Namespace, contest: Contest) -> list[Job]:
-    """Pairs: a tenth of the largest size, then all of it."""
+def scaling_jobs(contest: Contest) -> list[Job]:
+    """Pairs: a size that is well out of the cache, then ten times that."""
     jobs = []
     for norm, last, groups in ("batch", True, None), ("batch", False, None), ("group", True, 32):
         sample = layer_problem(norm, (1, 128, 56, 56), last, "bf16", groups, "relu")
-        samples = max(int(args.max_mb * 1e5 / sample.nbytes), 1)
+        samples = max((16 if contest.gpu else 3) * contest.hardware.cache_bytes // sample.nbytes, 1)
         jobs += [contest.job(with_batch(sample, samples * factor), "step") for factor in (1, 10)]
     return jobs
 
@@ -156,7 +156,7 @@ def main() -> int:
     )
     sections = {
         "inference": (inference_jobs(contest), summarize_inference),
-        "scaling": (scaling_jobs(args, contest), summarize_scaling),
+        "scaling": (scaling_jobs(contest), summarize_scaling),
         "cases": (random_jobs(args, contest), summarize_cases),
     }
     sections = {name: section for name, section in sections.items() if name in args.sections}

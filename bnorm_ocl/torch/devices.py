@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from bnorm_ocl.abi import SLOTS
 from bnorm_ocl.descriptor import Descriptor
 from bnorm_ocl.engine import Engine, default_engine
 from bnorm_ocl.errors import DeviceError
@@ -17,8 +18,6 @@ from bnorm_ocl.primitive import Primitive
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
 from bnorm_ocl.torch import openmp
-
-Memory = dict[str, tuple[None, int]]  # addresses, as a launcher takes them
 
 _announced: set[str] = set()
 
@@ -61,27 +60,27 @@ class Step:
 
     def __init__(self, desc: Descriptor, device: torch.device, narrow: frozenset[str]) -> None:
         self.desc, self.device, self.narrow = desc, device, narrow
-        self.primitive = Primitive(desc)
+        self.primitive, self._index = Primitive(desc), device.index
 
-    def run(self, memory: Memory, aligned: bool) -> None:
+    def run(self, addresses: list[int], aligned: bool) -> None:
         raise NotImplementedError
 
 
 class CudaStep(Step):
-    def run(self, memory: Memory, aligned: bool) -> None:
+    def run(self, addresses: list[int], aligned: bool) -> None:
         launcher = self.primitive.launcher(aligned, self.narrow)
         if launcher.scratchpad_size:
             # The allocator hands this out again only to later work on the same stream.
             scratchpad = torch.empty(launcher.scratchpad_size, dtype=torch.uint8, device=self.device)
-            memory["scratchpad"] = (None, scratchpad.data_ptr())
-        launcher.run(torch._C._cuda_getCurrentRawStream(self.device.index), memory)
+            addresses[SLOTS["scratchpad"]] = scratchpad.data_ptr()
+        launcher.run_at(torch._C._cuda_getCurrentRawStream(self._index), addresses)
 
 
 class HostStep(Step):
-    def run(self, memory: Memory, aligned: bool) -> None:
+    def run(self, addresses: list[int], aligned: bool) -> None:
         queue = self.desc.engine.queue
         try:
-            self.primitive.launcher(aligned, self.narrow).run(queue, memory)
+            self.primitive.launcher(aligned, self.narrow).run_at(queue, addresses)
         finally:  # or an interrupt would free tensors that a kernel still writes
             openmp.finish(queue, self.desc.lowered.view.size)
 
@@ -89,12 +88,14 @@ class HostStep(Step):
 class NumpyStep(Step):
     """For a CPU driver whose kernels cannot take a host address."""
 
-    def run(self, memory: Memory, aligned: bool) -> None:
+    def run(self, addresses: list[int], aligned: bool) -> None:
         arrays: dict[str, Any] = {}
         for name, argument in signature(self.desc.problem).items():
-            if name in memory:
+            if addresses[SLOTS[name]] or not math.prod(argument.shapes[0]):
                 shape, dtype = argument.shapes[0], argument.dtypes[-1 if name in self.narrow else 0]
-                room = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(memory[name][1])
+                room = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(
+                    addresses[SLOTS[name]]
+                )
                 arrays[name] = np.frombuffer(memoryview(room), dtype).reshape(shape)
         self.primitive.execute(**arrays)
 

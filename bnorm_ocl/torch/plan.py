@@ -2,31 +2,33 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from bnorm_ocl.abi import SLOTS
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
 from bnorm_ocl.torch import devices
 from bnorm_ocl.torch.call import Spec, Tensors, real_type, recomputing
 from bnorm_ocl.torch.collectives import gather
-from bnorm_ocl.torch.devices import Memory, Step
+from bnorm_ocl.torch.devices import Step
 from bnorm_ocl.torch.layout import arrange
 from bnorm_ocl.torch.outline import Gradients, Outline
 
 MAX_PLANS = 2048
 _NAMES = Tensors._fields
-_NULL = (None, 0)
 _NARROW = (torch.float16, torch.bfloat16)
+_SRC, _DST, _RESIDUAL, _DIFF_DST, _PARTIALS = map(
+    SLOTS.__getitem__, ("src", "dst", "residual", "diff_dst", "partials")
+)
 
 
-def _add_addresses(memory: Memory, places: list[tuple[str, int]], tensors: Sequence[Any]) -> None:
-    for name, index in places:
-        memory[name] = (None, tensors[index].data_ptr())
+def _places(names: Iterable[tuple[str, int]]) -> list[tuple[int, int]]:
+    return [(SLOTS[name], place) for name, place in names]
 
 
 class Plan(Outline):
@@ -35,12 +37,13 @@ class Plan(Outline):
         self.device, self.strides = tensors.src.device, tensors.src.stride()
         self.real = real_type(tensors.src.dtype)
         self.tracks = tensors.running_mean is not None
-        # Each of these pairs an argument's name with its place in a tuple of tensors.
-        self.inputs = [(name, index) for index, name in enumerate(_NAMES) if tensors[index] is not None]
+        inputs = [(name, index) for index, name in enumerate(_NAMES) if tensors[index] is not None]
         dropped = {"src": not self.keeps_src, "residual": not self.keeps_residual}
-        self.kept = [(name, index) for name, index in self.inputs if index < 8 and not dropped.get(name)]
-        self.gradients = [("diff_" + _NAMES[index], index) for index in range(5) if self.writes[index]]
-        small = [(name, index) for name, index in self.inputs if name not in dropped]
+        # Each of these pairs an argument's slot with its place in a tuple of tensors, or in the notes.
+        self.inputs, self.noted = _places(inputs), _places(self.offsets.items())
+        self.kept = _places((name, index) for name, index in inputs if index < 8 and not dropped.get(name))
+        self.gradients = _places(("diff_" + _NAMES[index], index) for index in range(5) if self.writes[index])
+        small = [(name, index) for name, index in inputs if name not in dropped]
         narrow = [name for name, index in small if tensors[index].dtype in _NARROW]  # type: ignore[union-attr]
         self.narrow = frozenset(narrow + ["diff_" + name for name in narrow])
 
@@ -55,20 +58,20 @@ class Plan(Outline):
     def _backward_steps(self) -> list[Step]:
         return self._steps(self.backward_problem)
 
-    def _run(self, steps: list[Step], memory: Memory, notes: Tensor | None) -> None:
+    def _run(self, steps: list[Step], addresses: list[int], notes: Tensor | None) -> None:
         if notes is not None:
             base = notes.data_ptr()
-            for name, offset in self.offsets.items():
-                memory[name] = (None, base + offset)
-        get = memory.get
-        aligned = (get("src", _NULL)[1] | get("residual", _NULL)[1] | get("diff_dst", _NULL)[1]) & 15 == 0
+            for slot, offset in self.noted:
+                addresses[slot] = base + offset
+        aligned = (addresses[_SRC] | addresses[_RESIDUAL] | addresses[_DIFF_DST]) & 15 == 0
         if len(steps) > 1:
             shape = signature(steps[0].desc.problem)["partials"].shapes[0]
             partials = torch.empty(shape, dtype=self.real, device=self.device)
-            steps[0].run({**memory, "partials": (None, partials.data_ptr())}, aligned)
+            addresses[_PARTIALS] = partials.data_ptr()
+            steps[0].run(addresses.copy(), aligned)
             partials = gather(partials, self.spec)
-            memory["partials"] = (None, partials.data_ptr())
-        steps[-1].run(memory, aligned)
+            addresses[_PARTIALS] = partials.data_ptr()
+        steps[-1].run(addresses, aligned)
 
     def _laid_out(self, x: Any) -> Any:
         return x if x is None or x.stride() == self.strides else arrange(x, self.channels_last)
@@ -77,12 +80,13 @@ class Plan(Outline):
         if self.tracks and recomputing():
             tensors = tensors.untracked()
             return obtain(self.spec, tensors, self.grads).forward(tensors)
-        memory: Memory = {}
-        _add_addresses(memory, self.inputs, tensors)
+        addresses = [0] * len(SLOTS)
+        for slot, index in self.inputs:
+            addresses[slot] = tensors[index].data_ptr()  # type: ignore[union-attr]
         dst = torch.empty_like(tensors.src)
-        memory["dst"] = (None, dst.data_ptr())
+        addresses[_DST] = dst.data_ptr()
         notes = torch.empty(self.notes_size, dtype=torch.uint8, device=self.device) if self.offsets else None
-        self._run(self._forward_steps, memory, notes)
+        self._run(self._forward_steps, addresses, notes)
         if self.tracks:
             # PyTorch's batch norm marks only its counter as changed, and its instance norm the statistics.
             changed = tensors[8:10] if self.spec.norm == "instance" else tensors.running_count
@@ -95,11 +99,12 @@ class Plan(Outline):
         src, residual = self._laid_out(kept.src), self._laid_out(kept.residual)
         if src is not kept.src or residual is not kept.residual:  # as save_on_cpu gives them back
             kept = kept._replace(src=src, residual=residual)
-        memory = {"diff_dst": (None, grad.data_ptr())}
-        _add_addresses(memory, self.kept, kept)
-        gradients = self.empty_gradients(grad, kept)
-        _add_addresses(memory, self.gradients, gradients)
-        self._run(self._backward_steps, memory, notes)
+        addresses, gradients = [0] * len(SLOTS), self.empty_gradients(grad, kept)
+        addresses[_DIFF_DST] = grad.data_ptr()
+        for places, tensors in (self.kept, kept), (self.gradients, gradients):
+            for slot, index in places:
+                addresses[slot] = tensors[index].data_ptr()  # type: ignore[union-attr]
+        self._run(self._backward_steps, addresses, notes)
         return gradients
 
 

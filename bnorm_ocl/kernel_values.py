@@ -102,7 +102,8 @@ def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
     if hardware.overlaps_launches:
         values |= {"early_groups": capacity, "early_rows": min(tiling.steps, variant.keep, _EARLY_ROWS)}
     late = min(stage.groups, capacity) // tiling.parts // 2
-    if variant.resident and late and stage.groups > hardware.compute_units:
+    streams = stage.groups <= capacity and tiling.steps > 4 * variant.keep  # one meeting, a small part of it
+    if variant.resident and late and stage.groups > hardware.compute_units and not streams:
         early = min(stage.groups, capacity) // tiling.parts - late
         held_bytes = min(tiling.steps, variant.keep) * variant.row_bytes * tiling.parts * early
         late_ns = int(held_bytes / hardware.dram_gbps)

@@ -11,12 +11,14 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 # Each call must raise in a forked child, which must then exit. An alarm ends a child that hangs.
 REFUSED_AFTER_FORK = """
-import signal
+import faulthandler, signal
 
 def refused_after_fork(*calls):
     if child := os.fork():
-        assert os.waitpid(child, 0)[1] == 0
+        status = os.waitpid(child, 0)[1]
+        assert status == 0, status
         return
+    faulthandler.enable()
     signal.alarm(60)
     for call in calls:
         try:
@@ -42,6 +44,21 @@ def build_wrongly(self, source, registers):
 OpenCLRuntime._build = build_wrongly
 from bnorm_ocl.cli import main
 """
+
+
+@linux
+@pytest.mark.parametrize("variables", [{}, {"POCL_AFFINITY": 0}], ids=["default", "opted_out"])
+def test_pocls_threads_get_a_cpu_each(pocl, variables):
+    cpus = os.sched_getaffinity(0)
+    if not 1 < len(cpus) <= pocl.max_compute_units:
+        pytest.skip("needs several CPUs, and a thread of PoCL's for each")
+    code = """
+works()
+masks = [os.sched_getaffinity(int(task)) for task in os.listdir("/proc/self/task")]
+print(sorted({cpu for mask in masks if len(mask) == 1 for cpu in mask}), len(os.sched_getaffinity(0)))
+"""
+    output = run_code(code, **{"POCL_AFFINITY": None} | variables, BN_DEVICE="cpu")
+    assert output.endswith(f"{[] if variables else sorted(cpus)} {len(cpus)}\n")
 
 
 @linux

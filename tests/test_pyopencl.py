@@ -1,5 +1,6 @@
 """pyopencl arrays in, the same out, with no wait."""
 
+import gc
 import threading
 
 import numpy as np
@@ -50,6 +51,16 @@ def test_device_arrays_give_device_arrays(engine, queue, words, memory):
     outputs = outputs_of(chosen, result)
     assert all(isinstance(array, cla.Array) for array in outputs.values())
     compare(chosen, inputs, download(outputs))
+
+
+def test_buffers_after_shared_virtual_memory_is_freed(engine, queue):
+    if not cl.characterize.has_coarse_grain_buffer_svm(queue.device):
+        pytest.skip("the device has no shared virtual memory")
+    chosen, primitive, inputs = prepare(engine, FORWARD)
+    for allocator in (cl.tools.SVMAllocator(queue.context, queue=queue), None):
+        compare(chosen, inputs, {"dst": primitive.execute(**upload(queue, inputs, allocator)).dst.get()})
+        gc.collect()
+        queue.finish()
 
 
 @both

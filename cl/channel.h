@@ -14,7 +14,10 @@ typedef struct {
 } Channel;
 
 /* Granlund and Montgomery's division of a number below 2^31, by constants from the host. */
-INLINE uint divide(uint number, uint magic, uint shift) { return ((uint)((ulong)number * magic >> 32) + number) >> shift; }
+INLINE uint divide(uint number, uint magic, uint shift) {
+    return ((uint)((ulong)number * magic >> 32) + number) >> shift;
+}
+
 INLINE uint group_of(const Args *a, uint c) { return divide(c, a->fold_magic, a->fold_shift); }
 INLINE uint statistic_index(const Args *a, uint b, uint c, uint stride) { return b * stride + group_of(a, c); }
 #define STATISTIC(b, c) SCRATCH(Statistic, statistics)[statistic_index(a, b, c, a->statistics_stride)]

@@ -64,7 +64,8 @@ INLINE void calc_diff_params_unit(const Args *a, Team team) {
             element_coefficients(a, of_line, at, c, n, k);
 #define LANES_OF(name) load_lanes(ARRAY(data_t, name) + at, n, false)
             real d = deviation(k, LANES_OF(src)), dz = LANES_OF(diff_dst);
-            if (WORKSPACE) dz = keep_lanes(dz, load_bits(ARRAY(uchar, workspace) + workspace_byte(a, line, column), column, n));
+            GLOBAL const uchar *bits = ARRAY(uchar, workspace) + workspace_byte(a, line, column);
+            if (WORKSPACE) dz = keep_lanes(dz, load_bits(bits, column, n));
             dz = pre_gradient(a, k, d, READS_RESIDUAL(APPLY) ? LANES_OF(residual) : ZERO, dz);
             d *= of_line[K_GAIN];
             if (MASKED && !ARRAY(uchar, mask)[b]) d = dz = ZERO;

@@ -47,14 +47,16 @@ INLINE void visit(const int phase, const bool bypass, const Args *a, const real 
     const index_t at = spot.at, column = spot.column;
     real k[COEFFICIENTS];
     const real weight = element_coefficients(a, of_slot, at, spot.channel + column, n, k);
-    const bool roomy = at + VECT <= a->elements, sifts = (MASKED && (ALONG || phase == APPLY)) || (n < VECT && phase != APPLY);
+    const bool roomy = at + VECT <= a->elements;
+    const bool sifts = (MASKED && (ALONG || phase == APPLY)) || (n < VECT && phase != APPLY);
 #define READ(name) (warm_cache(ARRAY(data_t, name) + at + a->ahead), load_lanes(ARRAY(data_t, name) + at, n, roomy))
 #define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
     const real x = READS_SRC && (phase != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES) ? READ(src) : ZERO;
     const real residual = READS_RESIDUAL(phase) ? READ(residual) : ZERO;
     if (BACKWARD) {
         const real d = SIFT(deviation(k, x)), dy = READ(diff_dst);
-        const real dz = SIFT(pre_gradient(a, k, d, residual, WORKSPACE ? keep_lanes(dy, load_bits(spot.bits, column, n)) : dy));
+        const real passed = WORKSPACE ? keep_lanes(dy, load_bits(spot.bits, column, n)) : dy;
+        const real dz = SIFT(pre_gradient(a, k, d, residual, passed));
         if (phase != APPLY) add_gradient(sums, d, GROUP_LINES ? SIFT(dz * weight) : dz);
         if (phase == APPLY) store_lanes(ARRAY(data_t, diff_src) + at, SIFT(src_gradient(k, d, dz)), n, bypass);
         if (phase == APPLY && RESIDUAL) store_lanes(ARRAY(data_t, diff_residual) + at, dz, n, bypass);
@@ -79,6 +81,12 @@ INLINE void pool_lanes(Sums *sums) {
     EACH(i, SUMS) sums->recent[i] = (real)sum_lanes(sums->recent[i]);
 }
 
+/* A tile's lines share their count, so with GROUP_LINES a masked line counts as zeros. */
+INLINE uint live_lanes(GLOBAL const uchar *mask, index_t column, uint n) {
+    if (MASKED && !GROUP_LINES) return true_bytes(mask + column, n);
+    return !MASKED || *mask ? FIRST_LANES(n) : 0;
+}
+
 /* One channel's columns `column` to `end` of the line at `outer`. Returns the count after them. */
 INLINE index_t sweep_line(const int phase, const bool bypass, const Args *a, State *state, uint slot, index_t line,
                           GLOBAL const uchar *mask, index_t column, index_t end, index_t *due) {
@@ -93,12 +101,12 @@ INLINE index_t sweep_line(const int phase, const bool bypass, const Args *a, Sta
     }
     while (column < end) {
         const index_t stop = phase == APPLY ? end : MIN(end, column + (*due - count + VECT - 1) / VECT * VECT);
-#define TAKE(n)                                                                                                \
-    {                                                                                                          \
-        const uint live = !MASKED ? FIRST_LANES(n) : !GROUP_LINES ? true_bytes(mask + column, n) : *mask ? FIRST_LANES(n) : 0; \
-        const Spot spot = {start.at + column, column, start.bits + column / 8, start.channel};                 \
-        visit(phase, bypass, a, coefficients.k, &sums, spot, n, live);                                         \
-        count += MASKED && !GROUP_LINES ? popcount(live) : (n), column += (n);                                 \
+#define TAKE(n)                                                                                \
+    {                                                                                          \
+        const uint live = live_lanes(mask, column, n);                                         \
+        const Spot spot = {start.at + column, column, start.bits + column / 8, start.channel}; \
+        visit(phase, bypass, a, coefficients.k, &sums, spot, n, live);                         \
+        count += MASKED && !GROUP_LINES ? popcount(live) : (n), column += (n);                 \
     }
         _Pragma("unroll 2") while (column + VECT <= stop) TAKE(VECT)
         if (column < stop) {
@@ -140,7 +148,9 @@ typedef struct {
     uint count;
 } Rows;
 
-INLINE bool is_live(const Args *a, Rows rows, uint u) { return !MASKED || ARRAY(uchar, mask)[rows.first + u * rows.apart]; }
+INLINE bool is_live(const Args *a, Rows rows, uint u) {
+    return !MASKED || ARRAY(uchar, mask)[rows.first + u * rows.apart];
+}
 
 INLINE void sweep_vector(const int phase, const bool bypass, const Args *a, State *state, uint slot, const Rows rows,
                          index_t c, const uint n) {

@@ -77,7 +77,8 @@ KERNEL void norm_resident(PARAMETERS) {
     scalar k[COEFFICIENTS];
     bool stood_in = false;
 #if SHARES_SLABS
-    Meeting meeting = {ARRAY(uint4, mailbox) + a->first_letter + slab * (a->parts + 1) * a->ic_block, part, tile.channels, a->patience};
+    Meeting meeting = {ARRAY(uint4, mailbox) + a->first_letter + slab * (a->parts + 1) * a->ic_block, part,
+                       tile.channels, a->patience};
     uint duty = a->duty_width == a->ic_block ? 0 : part;
 #endif
     if (GROUP_ID < a->early_groups) {

@@ -61,7 +61,9 @@ typedef struct {
 } Meeting;
 
 /* Ranks missing jobs in an order of each waiter's own, so that waiters spread over them. */
-INLINE uint claim(const Meeting *m, uint job) { return (job * 40503u + m->part * 25717u) * (job + 77u) << 16 | (job + 1); }
+INLINE uint claim(const Meeting *m, uint job) {
+    return (job * 40503u + m->part * 25717u) * (job + 77u) << 16 | (job + 1);
+}
 
 /* The one missing job that the whole work-group takes on, or NONE. */
 INLINE uint agree(Meeting *m, uint wish, LOCAL Commons *commons) {
@@ -157,7 +159,10 @@ INLINE uint post_share(const Args *a, Channel ch, Partial gradients) {
     post_letter(a, share_letter(a, ch.b, ch.c), to_record(gradients));
 #if PTX
     uint ticket;
-    asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;" : "=r"(ticket) : "l"(counter), "r"(a->batch - 1) : "memory");
+    asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(ticket)
+                 : "l"(counter), "r"(a->batch - 1)
+                 : "memory");
 #else
     const uint ticket = atomic_inc(counter);
     if (ticket == a->batch - 1) atomic_xchg(counter, 0);

@@ -307,7 +307,8 @@ INLINE void merge_tile(const Args *a, Tile tile, const Walk *w, State *state, LO
     Few few = start_few(to_record(no_values()));
     if (slice < a->slices) {
         few = start_few(field_record(commons, LOCAL_ID));
-        _Pragma("unroll 4") for (uint at = LOCAL_ID + a->slices * width; at < a->height * width; at += a->slices * width)
+        const uint stride = a->slices * width;
+        _Pragma("unroll 4") for (uint at = LOCAL_ID + stride; at < a->height * width; at += stride)
             take(&few, field_record(commons, at), ORDERED);
     }
     merge_columns(commons->u.cells, close_few(few), slice, column, a->slices, width, ORDERED);

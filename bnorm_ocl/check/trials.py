@@ -25,6 +25,7 @@ from bnorm_ocl.view import lower, view_of
 # (mean, standard deviation). The 16-bit types cannot tell values apart much further out.
 NEAR = ((0.0, 1.0), (0.5, 2.0), (-3.0, 0.25), (0.0, 1e-2))
 FAR = ((1e4, 0.01), (1e6, 1.0), (1e7, 2.0))
+_DRAWS = 200
 COMPILED = ("reduction", "passes", "vect", "unroll", "work_group")
 
 
@@ -62,10 +63,11 @@ def family(seed: int, hardware: Hardware, max_elements: int) -> Iterator[Trial]:
     compiled = _random_conf(rng, first, hardware, {})
     pins = {name: getattr(compiled, name) for name in COMPILED}
     narrow, aligned = rng.random() < 0.3, rng.random() < 0.8
+    multiple = 1 if hardware.kind == "cpu" else compiled.vect
     while True:
-        problem = random_shape(rng, kind, max_elements, 1 if hardware.kind == "cpu" else compiled.vect)
-        if _traversal(problem) != _traversal(first):
-            continue
+        # Some traversals need an axis of length 1, which no multiple has.
+        shapes = (random_shape(rng, kind, max_elements, multiple) for _ in range(_DRAWS))
+        problem = next((each for each in shapes if _traversal(each) == _traversal(first)), first)
         with suppress(ValueError):  # this kernel cannot run that shape
             conf = _random_conf(rng, problem, hardware, pins)
             mean, std = rng.choice(NEAR + FAR if problem.dtype.size >= 4 else NEAR)

@@ -49,7 +49,7 @@ def check_outputs(args: argparse.Namespace) -> None:
             raise ValueError(f"{option}: got {path}, expected the name of a file in a folder that exists.")
     if args.plot:
         if not find_spec("matplotlib"):
-            raise ValueError("--plot needs matplotlib. Install it with: pip install 'bnorm-ocl[plot]'")
+            raise ValueError("--plot needs matplotlib. Install it with: pip install matplotlib")
         from bnorm_ocl.tuning.plot import FORMATS
 
         if args.plot.suffix[1:].lower() not in FORMATS:

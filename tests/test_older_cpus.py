@@ -23,3 +23,8 @@ def test_a_training_step(pocl, monkeypatch, cpu, words):
     build, undefined = engine.runtime._build, "".join(f"#undef {name}\n" for name in lacking)
     monkeypatch.setattr(engine.runtime, "_build", lambda source, *rest: build(undefined + source, *rest))
     check(describe(engine, problem(f"--dir=BWD_DW --flags=CHR {words}")))
+
+
+def test_bf16_without_its_instruction(pocl):
+    engine = Engine("cpu", replace(Engine("cpu").hardware, converts_bf16=False))
+    check(describe(engine, problem("--dir=BWD_DW --flags=CHA --dt=bf16 --tag=axb mb3ic37iw21")))

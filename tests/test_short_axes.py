@@ -22,6 +22,13 @@ def test_group_norm_of_a_matrix(engine, features):
                 check(desc, inputs | saved, inplace=True)
 
 
+def test_a_long_group_is_cut_into_parts(engine):
+    each = problem("--gnorm --dir=BWD_DW --tag=nc --dt=f16 --flags=CHA g2mb3ic2048")
+    desc = describe(engine, each, params="mv=4 icb=2 sspb=256")
+    assert next(stage.tiling.parts for stage in desc.stages if stage.tiling) == 4
+    check(desc, inplace=True)
+
+
 @pytest.mark.parametrize("case", HARD_CASES)
 @pytest.mark.parametrize(
     "words", ["--gnorm g2mb3ic3000", "--bnorm mb9001ic3", "--inorm --tag=axb mb2ic17iw4099"]

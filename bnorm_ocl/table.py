@@ -25,7 +25,7 @@ class TableWarning(UserWarning):
 
 
 def key_of(lowered: Lowered, hardware: Hardware) -> Key:
-    return Key(hardware.name.strip(), hardware.runtime, kernel_revision(), lowered)
+    return Key(hardware.name.strip(), hardware.runtime, kernel_revision(hardware.kind), lowered)
 
 
 def lookup(lowered: Lowered, hardware: Hardware) -> Iterator[tuple[Conf, str]]:
@@ -58,9 +58,9 @@ def merge(path: Path, entries: Sequence[Entry]) -> None:
 
 def drop_stale(path: Path) -> None:
     """Keeps only the entries that were measured on today's kernels."""
-    revision = kernel_revision()
+    current = kernel_revision("gpu"), kernel_revision("cpu")
     _edit(
-        path, lambda _, present: table_format.render(each for each in present if each.key.kernels == revision)
+        path, lambda _, present: table_format.render(each for each in present if each.key.kernels in current)
     )
 
 

@@ -155,9 +155,9 @@ class Variant:
         }
         unset = {f"DT_{dtype.name}": False for dtype in DataType}
         narrow = {f"NARROW_{name}": name in binding.narrow for name in abi.SMALL_ARRAYS}
-        return _source(tuple((unset | options | narrow).items()))
+        return _source(self.hardware.kind, tuple((unset | options | narrow).items()))
 
 
 @lru_cache(256)
-def _source(options: tuple[tuple[str, int], ...]) -> str:
-    return assemble("norm.cl", dict(options), {"arguments.h": abi.DECLARATION})
+def _source(kind: str, options: tuple[tuple[str, int], ...]) -> str:
+    return assemble("norm.cl", dict(options), {"arguments.h": abi.DECLARATION}, kind)

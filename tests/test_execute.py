@@ -250,10 +250,25 @@ def test_a_pooled_block_is_lent_again_only_after_its_last_view(monkeypatch):
         return host_pool.empty((nbytes,), np.dtype(np.uint8))
 
     monkeypatch.setattr(host_pool, "POOL_BYTES", 1 << 20)
+    monkeypatch.setattr(host_pool, "_pool", host_pool._Pool())
     view = take(200_001)[:5]
     start, second = view.ctypes.data, take(200_001)
     assert second.ctypes.data != start
     del view
     take(2 << 20)  # too large to keep, and no reason to drop the others
-    assert start in [np.asarray(block).ctypes.data for block in host_pool._idle]
+    assert host_pool._pool.idle_bytes == 200_001
     assert take(200_001).ctypes.data == start
+
+
+def test_the_pool_keeps_many_blocks_of_a_size_but_few_sizes_and_bytes(monkeypatch):
+    pool = host_pool._Pool()
+    for block in [pool.take(1000) for _ in range(100)]:
+        pool.give_back(block)
+    assert pool.idle_bytes == 100_000
+    sizes = range(1, host_pool.POOL_SIZES + 1)
+    for nbytes in sizes:
+        pool.give_back(pool.take(nbytes))
+    assert pool.idle_bytes == sum(sizes)
+    monkeypatch.setattr(host_pool, "POOL_BYTES", 500)
+    pool.give_back(pool.take(500))
+    assert pool.idle_bytes == 500

@@ -10,7 +10,7 @@ from bnorm_ocl.tiling import Tiling
 from bnorm_ocl.variant import Variant
 from bnorm_ocl.view import ceil_div
 
-_LINE_BYTES = 64
+_LINE_BYTES, _PAGE_BYTES = 64, 4096
 
 # Work, in the time of one vector multiply-add.
 _VECTOR_ACCESS = 3.8
@@ -26,7 +26,7 @@ _WAKE_LAUNCHES = 2.0  # to bring in the other cores
 _STRAGGLING = 0.049  # the share of its last work-group by which one core ends after the others
 _READ_RATE = 1.3  # of a sweep that only reads, as a multiple of a plain copy's
 _WRITE_RATE = 1.2  # of one whose stores go round the cache
-_BREAK_BYTES = 100.0  # that a core could have read while the prefetcher finds a new run
+_BREAK_BYTES = 250.0  # that the prefetcher reads past the end of a run
 _CACHED_COST = 0.061  # of a byte from the shared cache, against one from DRAM
 _CACHE_SHARE = 0.38  # that keeps data between two sweeps
 
@@ -83,15 +83,18 @@ def _memory_us(stage: Stage, tiling: Tiling, variant: Variant, applies: bool) ->
     hardware, lowered, view = variant.hardware, variant.lowered, variant.lowered.view
     busy = min(stage.groups, hardware.compute_units)
     nbytes, read, written = (view.size * each for each in element_bytes(lowered))
+    run, pitch = (count * view.inner * lowered.dtype.size for count in (tiling.ic_block, view.ic))
+    strided = tiling.tiles > 1 and view.outer > 1
     if applies:
-        # The second reading comes from the core's own cache, the shared one, or DRAM.
+        # The second reading comes from the core's own cache, the shared one, or DRAM. Short runs that lie a
+        # power of two apart fall in few of a cache's sets.
         again = nbytes * lowered.reduces
         live = again * busy / stage.groups if variant.resident else again
+        live *= max(1, math.gcd(pitch, _PAGE_BYTES) / run) if variant.resident and strided else 1
         missed = 1 - variant.resident * hit_rate(live / busy, _CACHE_SHARE * hardware.local_bytes)
         cached = hit_rate(live, _CACHE_SHARE * hardware.cache_bytes)
         nbytes = read + written - again + again * missed * (1 - cached * (1 - _CACHED_COST))
-    if tiling.tiles > 1 and view.outer > 1:
-        run, pitch = (count * view.inner * lowered.dtype.size for count in (tiling.ic_block, view.ic))
-        nbytes *= 1 + overfetch(run, pitch, _LINE_BYTES) + _BREAK_BYTES / run
+    if strided:
+        nbytes *= 1 + overfetch(run, pitch, _LINE_BYTES) + min(_BREAK_BYTES, pitch - run) / run
     rate = min(hardware.unit_gbps, hardware.dram_gbps / busy) * (_WRITE_RATE if applies else _READ_RATE)
     return nbytes / rate / 1e3

@@ -15,10 +15,17 @@ def _read(name: str) -> str:
     return (KERNELS / name).read_text(encoding="utf-8")
 
 
-def assemble(name: str, defines: Mapping[str, int], generated: Mapping[str, str] | None = None) -> str:
-    """The file `name` after its options. An include is taken from `generated`, or else from cl/."""
+def assemble(
+    name: str, defines: Mapping[str, int], generated: Mapping[str, str] | None = None, folder: str = ""
+) -> str:
+    """The file `name` after its options. An include is taken from `generated`, or else from cl/.
+
+    Of cl/'s subfolders, only `folder` is read.
+    """
 
     def expand(file: str) -> str:
+        if file.rpartition("/")[0] not in ("", folder):
+            return ""
         lines = [f'#line 1 "{file}"']
         for number, line in enumerate(((generated or {}).get(file) or _read(file)).splitlines(), start=1):
             included = _INCLUDE.match(line)
@@ -29,9 +36,8 @@ def assemble(name: str, defines: Mapping[str, int], generated: Mapping[str, str]
 
 
 @cache
-def kernel_revision() -> str:
-    """A hash of the kernels that ignores comments and spacing, which cannot change a measurement."""
-    code = re.sub(
-        r"/\*.*?\*/|#line[^\n]*|[\s\\]", "", assemble("norm.cl", {}, {"arguments.h": " "}), flags=re.S
-    )
+def kernel_revision(kind: str) -> str:
+    """A hash of a GPU's or a CPU's kernels. It ignores comments and spacing, which change no measurement."""
+    source = assemble("norm.cl", {}, {"arguments.h": " "}, kind)
+    code = re.sub(r"/\*.*?\*/|#line[^\n]*|[\s\\]", "", source, flags=re.S)
     return hashlib.sha256(code.encode()).hexdigest()[:12]

@@ -73,9 +73,9 @@ def _cpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
     run_bytes, ahead = tiling.ic_block * view.inner * size, _PREFETCH_BYTES // size
     if view.outer > 1 and tiling.tiles > 1 and run_bytes < 4 * _PREFETCH_BYTES:
         ahead = view.ic * view.inner * max(1, _PREFETCH_BYTES // run_bytes)
-    # Output that the cache cannot keep goes round it, if every vector starts on 16 bytes.
+    # A large output goes round the cache, which saves reading it first, if every vector starts on 16 bytes.
     aligned = view.line * size % 16 == 0 and (view.along or tiling.ic_block * size % 16 == 0)
-    bypass = aligned and stage.bytes > variant.hardware.cache_bytes / 2
+    bypass = aligned and stage.bytes > variant.hardware.cache_bytes / 8
     stretch = (
         max(1, _STRETCH_BYTES // run_bytes // tiling.copies) if variant.lowered.reduces else tiling.steps
     )

@@ -15,7 +15,7 @@ from bnorm_ocl.params import Conf
 from bnorm_ocl.table_format import Entry
 from bnorm_ocl.view import lower
 
-DEVICE = SimpleNamespace(name="Some GPU: 80GB", runtime="opencl")
+DEVICE = SimpleNamespace(name="Some GPU: 80GB", runtime="opencl", kind="gpu")
 CONF = Conf("regular", 1, 4, 64, 49, 8, 4, 256)
 
 
@@ -48,8 +48,8 @@ def test_only_this_problem_device_runtime_and_revision_match(user_table):
     table.merge(user_table, [entry(), replace(stale, key=stale.key._replace(kernels="1234e5"))])
     assert found(entry()) == [CONF]
     assert found(stale) == found(entry(batch=4)) == []
-    assert found(entry(), SimpleNamespace(name="Another", runtime="opencl")) == []
-    assert found(entry(), SimpleNamespace(name=DEVICE.name, runtime="cuda")) == []
+    assert found(entry(), SimpleNamespace(name="Another", runtime="opencl", kind="gpu")) == []
+    assert found(entry(), SimpleNamespace(name=DEVICE.name, runtime="cuda", kind="gpu")) == []
 
 
 def test_the_last_entry_comes_first_and_a_change_is_seen(user_table):

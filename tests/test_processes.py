@@ -27,7 +27,7 @@ def refused_after_fork(*calls):
             assert "forked" in str(error) and "spawn" in str(error), error
         else:
             sys.exit(f"{call} did not raise")
-    sys.exit(0)
+    os._exit(0)  # as multiprocessing does: NVIDIA's driver crashes in a child's exit handlers
 """
 # Makes the test kernel wrong on the first `FAULTY` devices that build it.
 FAULTY_DEVICES = """

@@ -8,8 +8,18 @@ from torch import Tensor
 from bnorm_ocl.torch.call import Spec
 
 
+def _group(spec: Spec) -> Any:
+    return torch.distributed.distributed_c10d._resolve_process_group(spec.process_group)  # type: ignore[arg-type]
+
+
 def gather(record: Tensor, spec: Spec) -> Tensor:
     """Stacks every rank's record."""
+    eager_cuda = record.is_cuda and not torch.compiler.is_compiling()
+    if eager_cuda and "nccl" not in torch.distributed.get_backend(_group(spec)):
+        # Under Gloo, PyTorch 2.11's operator below crashes on a CUDA tensor.
+        gathered = record.new_empty((spec.ranks, *record.shape))
+        torch.distributed.all_gather(list(gathered), record.contiguous(), _group(spec))
+        return gathered
     collectives = torch.ops._c10d_functional
     joined = collectives.all_gather_into_tensor(record.contiguous(), spec.ranks, spec.process_group)
     return collectives.wait_tensor(joined).view(spec.ranks, *record.shape)
@@ -29,6 +39,6 @@ class _Sum(torch.autograd.Function):
 
 
 def differentiable_gather(record: Tensor, spec: Spec) -> Tensor:
-    group = torch.distributed.distributed_c10d._resolve_process_group(spec.process_group)  # type: ignore[arg-type]
-    rows = [record if rank == group.rank() else torch.zeros_like(record) for rank in range(spec.ranks)]
+    own = _group(spec).rank()
+    rows = [record if rank == own else torch.zeros_like(record) for rank in range(spec.ranks)]
     return _Sum.apply(torch.stack(rows), spec)

@@ -4,6 +4,7 @@ import contextlib
 import math
 import statistics
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -12,12 +13,14 @@ import torch._functorch.config
 import torch.nn.functional as F
 
 from benchmarks.job import REPEATS, Job, Work, wall_us
+from benchmarks.layers import shrunk
 from bnorm_ocl.problem import Problem
 
 Tensors = dict[str, torch.Tensor]
 Layer = Callable[[Tensors], torch.Tensor]
 
 _DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "f64": torch.float64}
+_CHECKED_ELEMENTS = 1 << 25
 _WRONG = 0.05  # a relative error that 16-bit rounding cannot explain
 
 
@@ -186,9 +189,12 @@ def _layer(name: str, job: Job) -> Layer:
 
 def _layer_us(name: str, job: Job) -> float:
     layer, sets = _layer(name, job), [_tensors(job) for _ in range(job.sets)]
+    time_us = _time_us(job, _work(job, layer, sets), wall=name.endswith("_wall"))
     if name == "torch" and job.mode == "step" and not job.layer.masked:
-        _check_step(job, layer, sets[0])
-    return _time_us(job, _work(job, layer, sets), wall=name.endswith("_wall"))
+        # Last, and shrunk: on an H100, steps that followed a check of gigabytes took up to 15% longer.
+        job = replace(job, layer=shrunk(job.layer, _CHECKED_ELEMENTS * job.layer.dtype.size))
+        _check_step(job, layer, _tensors(job))
+    return time_us
 
 
 def _copy_us(job: Job) -> float:

@@ -65,7 +65,7 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
 def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
     if cpu:
         return 1 if lowered.view.along or (lowered.backward and lowered.residual) else 2
-    return 8 if vect == 1 else 4
+    return 8 if vect == 1 else 4 if lowered.reduces else 2
 
 
 def blockings(variant: Variant, pins: Pins, exhaustive: bool) -> Iterator[Conf]:
@@ -129,6 +129,9 @@ def _parts(variant: Variant, ic_block: int, exhaustive: bool) -> list[int]:
     elif not variant.resident:
         counts = [waves * capacity // slabs for waves in ((1, 2, 4, 8, 16, 64) if exhaustive else (1, 2, 8))]
         counts.append(units // slabs)
+        if not variant.lowered.reduces:  # short work-groups, as a copy has
+            stripe = variant.work_group * variant.vect
+            counts += [ceil_div(view.sp * ic_block, rounds * variant.unroll * stripe) for rounds in (1, 2, 3)]
     else:
         to_fit = ceil_div(view.sp * ic_block, variant.keep * variant.work_group * variant.vect)
         counts = [capacity // slabs, units // slabs, units // 2 // slabs, min(8, units // slabs)]

@@ -90,7 +90,7 @@ def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
     values = _divisor("period", tiling.period) | {
         "last_rows": tiling.rows - (tiling.steps - 1) * tiling.parts * tiling.height,
         # Marking lines as done with pays where the cache is short but can still keep a fair share.
-        "bypass": stage.bytes > hardware.cache_bytes / 2 and wave_bytes < 8 * hardware.cache_bytes,
+        "bypass": variant.lowered.reduces and 2 * stage.bytes > hardware.cache_bytes > wave_bytes / 8,
         "duty_width": duty_width(tiling, variant.work_group),
         "first_letter": letters.first_letter,
         "first_share": letters.first_share,

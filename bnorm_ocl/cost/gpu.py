@@ -22,8 +22,15 @@ _KILOLETTER = 0.011
 
 _HIDDEN_BY_NEIGHBOUR = {True: 0.14, False: 0.57}  # of a later wave's waits, with and without a resident slab
 _ROW_INSTRUCTIONS = 12
+_BIT_INSTRUCTIONS = 8  # more, where neighbours along a channel share a byte of the workspace
 _SHARED_LINE = 0.46  # the share of a line that is fetched again for a tile that comes later
 _DRIFT_CACHES = 16  # tiles side by side fall out of step within this many cachefuls
+# Where there is no reduce phase.
+_PLAIN_WAVE = 0.02  # the share of a later wave's waits that shows
+_PLAIN_DRIFT = 0.12  # the bandwidth that long work-groups lose by straying from the order of memory
+_PLAIN_DRIFT_STEPS = 10.0  # at which half of that is lost
+_PLAIN_PIECE_BYTES = 3.0  # that each contiguous piece of a stripe costs beyond its own
+
 _UNIT_SHARE = 0.65  # of a lone work-group's copy
 _DRAM_SHARE = 0.9  # the rest of a copy's time is under the other resources here
 
@@ -56,6 +63,8 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     once = stage.bytes - (0 if resident else again)
     cached = again * hit_rate(again / waves if resident else again, hardware.cache_bytes)
     waste, requests = _waste(tiling, variant, once, apart=resident and capacity < tiling.parts * tiling.tiles)
+    if not lowered.reduces:
+        waste += _plain_waste(tiling, variant)
     dram_ns = _DRAM_SHARE * (
         (once + again - cached) * (1 + waste) / hardware.dram_gbps + cached / hardware.cache_gbps
     )
@@ -65,6 +74,7 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     # Instructions: all that a compute unit issues, and the chain of one work-item's.
     activation = KINDS[lowered.activation].operations * (0.55 if lowered.backward else 0.27)
     row = variant.vect * (1 + lowered.backward + activation) + _ROW_INSTRUCTIONS
+    row += _BIT_INSTRUCTIONS * (lowered.workspace and view.along and variant.vect < 8)
     instructions = tiling.steps * row * (1 + resident)
     work_items = round_up(tiling.lanes * (tiling.ic_block if view.along else tiling.height), _WARP)
     issue_ns = busiest * work_items * instructions / hardware.unit_gops
@@ -79,6 +89,8 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
         stage, tiling, variant, min(busiest, variant.residents)
     )
     hidden = _HIDDEN_BY_NEIGHBOUR[resident] * (capacity >= 2 * together and variant.residents > 1)
+    if not lowered.reduces and variant.residents > 1:
+        hidden = 1 - _PLAIN_WAVE
     wait_us = waits * (1 + (waves - 1) * (1 - hidden)) * hardware.latency_us
     # Nothing overlaps the first wave's work on rows that are held.
     exposed_us = 0.64 * issue_ns / 1e3 * (1 - streamed * resident) / waves
@@ -105,6 +117,13 @@ def _waste(tiling: Tiling, variant: Variant, nbytes: float, apart: bool) -> tupl
         run, rows_apart = tiling.ic_block * view.inner * size, view.ic * view.inner * size
         waste += late * _SHARED_LINE * overfetch(run, rows_apart, _LINE_BYTES)
     return waste, 0.41 * overfetch(piece, pitch, _LINE_BYTES)
+
+
+def _plain_waste(tiling: Tiling, variant: Variant) -> float:
+    view = variant.lowered.view
+    piece = min(tiling.lanes * variant.vect, view.line) * variant.lowered.dtype.size
+    scattered = _PLAIN_PIECE_BYTES / piece if tiling.tiles > 1 else 0
+    return scattered + _PLAIN_DRIFT * tiling.steps / (tiling.steps + _PLAIN_DRIFT_STEPS)
 
 
 def _levels(rows: int) -> int:

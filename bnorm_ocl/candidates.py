@@ -122,7 +122,9 @@ def _parts(variant: Variant, ic_block: int, exhaustive: bool) -> list[int]:
     capacity = units * variant.residents
     if variant.resident and not variant.shares_slabs:
         return [1]
-    if variant.cpu:
+    if variant.cpu and variant.resident:
+        counts = [units // slabs, units // 2 // slabs, *((units, 2 * units) if exhaustive else ())]
+    elif variant.cpu:
         counts = [
             ceil_div(waves * capacity, slabs) for waves in ((1, 2, 4, 8, 16, 64) if exhaustive else (1, 4))
         ]

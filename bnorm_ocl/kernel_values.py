@@ -79,7 +79,14 @@ def _cpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
     stretch = (
         max(1, _STRETCH_BYTES // run_bytes // tiling.copies) if variant.lowered.reduces else tiling.steps
     )
-    return {"steps": 0, "block": tiling.steps, "ahead": ahead, "bypass": bypass, "stretch": stretch}
+    return {
+        "first_letter": mailbox(variant, tiling).first_letter,
+        "steps": 0,
+        "block": tiling.steps,
+        "ahead": ahead,
+        "bypass": bypass,
+        "stretch": stretch,
+    }
 
 
 def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, int]:

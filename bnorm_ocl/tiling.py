@@ -8,6 +8,7 @@ from bnorm_ocl.view import ceil_div, round_up
 
 LETTER_BYTES = 16
 _TICKETS = 4096
+CPU_SHARED_SLABS, CPU_PARTS = _TICKETS * 4 // 64, 64  # at most, as cl/cpu/meeting.h counts them
 _MOST_SHARES = 16  # one work-item sums them, so for more a launch is quicker
 _SHORT_ROW, _ROWS_A_COPY = 128, 32
 
@@ -87,6 +88,9 @@ def mailbox(variant: Variant, tiling: Tiling) -> Mailbox:
     if not (variant.resident and variant.shares_slabs):
         return Mailbox(0, 0, 0)
     first = _TICKETS * 4 // LETTER_BYTES
+    if variant.cpu:  # counters in place of tickets, and whole records
+        records = view.batch * tiling.tiles * tiling.parts * tiling.ic_block
+        return Mailbox(first, 0, (tiling.parts > 1) * (first * LETTER_BYTES + records * variant.record_bytes))
     end = first + (tiling.parts > 1) * view.batch * tiling.tiles * (tiling.parts + 1) * tiling.ic_block
     shares = lowered.param_grads and 1 < view.batch <= _MOST_SHARES and view.ic <= _TICKETS
     if shares:

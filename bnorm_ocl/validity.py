@@ -6,7 +6,7 @@ from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import Conf
 from bnorm_ocl.runtime.base import Lane
 from bnorm_ocl.stages import variant_of
-from bnorm_ocl.tiling import duty_width, mailbox, tile
+from bnorm_ocl.tiling import CPU_PARTS, CPU_SHARED_SLABS, duty_width, mailbox, tile
 from bnorm_ocl.variant import CPU_MAX_IC_BLOCK, LETTERS, Variant
 from bnorm_ocl.view import Lowered, ceil_div
 
@@ -93,12 +93,15 @@ def why_not_tiled(variant: Variant, conf: Conf) -> str | None:
         return None
     if not variant.shares_slabs:
         return f"red=resident needs sspb of at least {view.sp} here, as work-groups cannot share a slab"
-    gatherers = ceil_div(tiling.parts, LETTERS) * duty_width(tiling, variant.work_group)
-    if (
-        tiling.parts > variant.hardware.compute_units * variant.residents
-        or gatherers > variant.work_group
-        or mailbox(variant, tiling).nbytes > Lane.MAILBOX_BYTES
-    ):
+    if variant.cpu:
+        crowded = tiling.parts > CPU_PARTS or view.batch * tiling.tiles > CPU_SHARED_SLABS
+    else:
+        gatherers = ceil_div(tiling.parts, LETTERS) * duty_width(tiling, variant.work_group)
+        crowded = (
+            tiling.parts > variant.hardware.compute_units * variant.residents
+            or gatherers > variant.work_group
+        )
+    if crowded or mailbox(variant, tiling).nbytes > Lane.MAILBOX_BYTES:
         return (
             f"red=resident cannot gather the {tiling.parts} parts of sspb={conf.sp_block}; use a larger one"
         )

@@ -55,10 +55,10 @@ class Variant:
 
     @cached_property
     def shares_slabs(self) -> bool:
-        """A letter has room for three floats, and for no count."""
+        """A GPU's letter has room for three floats, and for no count."""
         lowered = self.lowered
         uneven = lowered.masked or (lowered.workspace and lowered.view.along and lowered.view.inner % 8)
-        return self.hardware.shares_slabs and lowered.dtype is not DataType.F64 and not uneven
+        return self.hardware.shares_slabs and (self.cpu or not (uneven or lowered.dtype is DataType.F64))
 
     @cached_property
     def fetches(self) -> bool:

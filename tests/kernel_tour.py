@@ -63,7 +63,7 @@ MEETINGS = {
 
 def main(names):
     engine = Engine()
-    stops = TOUR | (MEETINGS if engine.hardware.shares_slabs else {})
+    stops = TOUR | (MEETINGS if engine.hardware.shares_slabs and engine.hardware.ptx else {})
     for name in names or stops:
         stop = stops[name]
         desc = Descriptor(engine, problem(stop.words), False, stop.params)

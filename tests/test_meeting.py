@@ -33,8 +33,8 @@ def sharing(engine):
     if "Oclgrind" in engine.hardware.name:
         # The long latency makes a wait only a few polls, which no one would answer anyway.
         return Engine(hardware=replace(engine.hardware, shares_slabs=True, compute_units=16, latency_us=30))
-    if not engine.hardware.shares_slabs:
-        pytest.skip("work-groups cannot share a slab on this device")
+    if not engine.hardware.shares_slabs or engine.hardware.kind == "cpu":
+        pytest.skip("needs a GPU whose work-groups can share a slab")
     return engine
 
 

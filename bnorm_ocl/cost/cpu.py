@@ -39,7 +39,9 @@ def finish_us(stage: Stage, variant: Variant) -> float:
 def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     view = variant.lowered.view
     share = _share(stage, variant) * tiling.tiles * tiling.ic_block / view.ic
-    whole_us = variant.resident * view.batch * view.ic * (_RECORD + _UNIT) * _operation_us(variant)
+    # Every thread that shares a slab merges all of its parts.
+    finishing = view.batch * view.ic * tiling.parts * (tiling.parts * _RECORD + _UNIT)
+    whole_us = variant.resident * finishing * _operation_us(variant)
     for applies in (False, True) if variant.resident else (stage.kernel == "norm_apply",):
         compute_us = _work(tiling, variant, applies) * _operation_us(variant)
         whole_us += math.hypot(compute_us, _memory_us(stage, tiling, variant, applies))

@@ -95,6 +95,9 @@ def _facts(device: cl.Device) -> DeviceFacts:
     nvidia: Any = device if device.platform.name == "NVIDIA CUDA" else None
     ptx = 10 * nvidia.compute_capability_major_nv + nvidia.compute_capability_minor_nv if nvidia else 0
     ptx = ptx if ptx >= 70 else 0
+    # A 128-bit access is indivisible from PTX 8.3, which came with driver 545. PoCL has C's ordered atomics.
+    shares_slabs = bool(ptx) and _version(device.driver_version) >= (545,)
+    shares_slabs |= kind == "cpu" and "Portable" in device.platform.name
     return DeviceFacts(
         name=device.name.strip(),
         kind=kind,
@@ -106,8 +109,7 @@ def _facts(device: cl.Device) -> DeviceFacts:
         vector_width=device.native_vector_width_float if kind == "cpu" else 1,
         fp64="cl_khr_fp64" in device.extensions,
         ptx=ptx,
-        # A 128-bit access is indivisible from PTX 8.3, which came with driver 545.
-        shares_slabs=bool(ptx) and _version(device.driver_version) >= (545,),
+        shares_slabs=shares_slabs,
         local_bytes=device.local_mem_size,
         cache_bytes=device.global_mem_cache_size or _UNREPORTED_CACHE_BYTES,
     )

@@ -34,22 +34,41 @@ INLINE void sweep_tile(const int phase, const Args *a) {
         sweep_tile(phase, a);      \
     }
 
+#if SHARES_SLABS
+#include "cpu/meeting.h"
+#endif
+
 #if RESIDENT
 /* All three phases in one launch.
  *
- * Split:  a work-item owns a slab: ic_block channels of one sample, with all their positions.
+ * Split:  a slab is ic_block channels of one sample. Up to `parts` threads share its positions, and each
+ *         applies the parts that it reduced.
  * Reads:  each input twice, the second time from the cache if the slab fits.
- * Needs:  ic_block is a multiple of fold.
+ * Needs:  ic_block is a multiple of fold, and there are at most 64 parts.
  */
 KERNEL void norm_resident(PARAMETERS) {
     READ_ARGS;
-    const Tile tile = tile_of(a, GROUP_ID, 0);
-    const uint fold = COMPUTES_STATS ? a->fold : 1;
+    const uint slab = GROUP_ID / a->parts, fold = COMPUTES_STATS ? a->fold : 1;
+    Tile tile = tile_of(a, slab, 0);
+    ulong own = 0; /* a bit for each part */
     State state;
     Record records[MAX_IC_BLOCK];
     load_tile_coefficients(CALC_STATS, a, tile, &state);
-    sweep(CALC_STATS, a, tile, &state);
-    close_tile(tile, &state, records);
+    do {
+#if SHARES_SLABS
+        if (a->parts > 1 && (tile.part = claim_part(a, slab)) >= a->parts) break;
+#endif
+        own |= 1ul << tile.part;
+        sweep(CALC_STATS, a, tile, &state);
+        close_tile(tile, &state, records);
+#if SHARES_SLABS
+        if (a->parts > 1) post_part(a, slab, tile, records);
+#endif
+    } while (a->parts > 1);
+#if SHARES_SLABS
+    if (a->parts > 1) meet(a, slab, tile, own != 0, records);
+#endif
+    if (!own) return;
     for (uint first = 0; first < tile.channels; first += fold) {
         Partial total = weigh(from_record(records[first]), load_channel(a, tile.b, tile.c + first));
         for (uint i = first + 1; i < first + fold; i++)
@@ -60,9 +79,10 @@ KERNEL void norm_resident(PARAMETERS) {
             scalar k[COEFFICIENTS];
             find_coefficients(a, ch, s, k);
             set_coefficients(a, &state, i, k);
-            report(a, ch, from_record(records[i]), s, total.count);
+            if (own & 1) report(a, ch, from_record(records[i]), s, total.count);
         }
     }
-    sweep(APPLY, a, tile, &state);
+    for (tile.part = 0; tile.part < a->parts; tile.part++)
+        if (own >> tile.part & 1) sweep(APPLY, a, tile, &state);
 }
 #endif

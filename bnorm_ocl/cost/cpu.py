@@ -22,8 +22,8 @@ _RECORD = 16.0
 _UNIT = 7.6  # of a finish kernel
 _TASK = 100.0  # a work-group
 
-_WAKE_LAUNCHES = 2.0  # to bring in the other cores
-_STRAGGLING = 0.049  # the share of its last work-group by which one core ends after the others
+_WAKE_LAUNCHES = 3.0  # to bring in the other cores
+_STRAGGLING = 0.02  # the share of its last work-group by which one core ends after the others
 _READ_RATE = 1.3  # of a sweep that only reads, as a multiple of a plain copy's
 _WRITE_RATE = 1.2  # of one whose stores go round the cache
 _BREAK_BYTES = 250.0  # that the prefetcher reads past the end of a run

@@ -18,7 +18,8 @@ INLINE void load_tile_coefficients(const int phase, const Args *a, Tile tile, St
  * Writes: a record for each channel and part; or, to apply, each output once.
  */
 INLINE void sweep_tile(const int phase, const Args *a) {
-    const Tile tile = staged_tile(phase, a);
+    Tile tile = staged_tile(phase, a);
+    if (phase == APPLY && REDUCES) tile.part = a->parts - 1 - tile.part; /* the last reduced are still cached */
     State state;
     Record records[MAX_IC_BLOCK];
     load_tile_coefficients(phase, a, tile, &state);

@@ -49,7 +49,8 @@ INLINE void visit(const int phase, const bool bypass, const Args *a, const real 
     const real weight = element_coefficients(a, of_slot, at, spot.channel + column, n, k);
     const bool roomy = at + VECT <= a->elements;
     const bool sifts = (MASKED && (ALONG || phase == APPLY)) || (n < VECT && phase != APPLY);
-#define READ(name) (warm_cache(ARRAY(data_t, name) + at + a->ahead), load_lanes(ARRAY(data_t, name) + at, n, roomy))
+#define READ(name) \
+    (warm_cache(ARRAY(data_t, name) + at + a->ahead, phase != APPLY), load_lanes(ARRAY(data_t, name) + at, n, roomy))
 #define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
     const real x = READS_SRC && (phase != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES) ? READ(src) : ZERO;
     const real residual = READS_RESIDUAL(phase) ? READ(residual) : ZERO;

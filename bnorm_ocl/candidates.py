@@ -8,12 +8,11 @@ from bnorm_ocl import validity
 from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import REDUCTIONS, Conf, Pins
 from bnorm_ocl.variant import Variant
-from bnorm_ocl.view import Lowered, ceil_div, round_up
+from bnorm_ocl.view import WORKSPACE_BAND, Lowered, ceil_div, round_up
 
 _SECTOR_BYTES = 32
 _GPU_LINE_BYTES = 128
 _CACHE_LINE_BYTES = 64
-_BAND = 64  # channels whose bits share lines of the workspace
 _CROWD, _TINY_ELEMENTS, _SMALL_GROUP = 4, 1024, 64
 
 
@@ -92,7 +91,7 @@ def _ic_blocks(variant: Variant, exhaustive: bool) -> list[int]:
         return [min(unit, view.ic)]
     # Tiles should not share lines of memory, or failing that sectors, nor split a CPU's vector.
     sizes = [] if view.along else [_CACHE_LINE_BYTES] if variant.cpu else [_GPU_LINE_BYTES, _SECTOR_BYTES]
-    band = _BAND if variant.cpu and variant.lowered.workspace else 1
+    band = WORKSPACE_BAND if variant.cpu and variant.lowered.workspace else 1
     steps = [math.lcm(unit, variant.vect, band, nbytes // size) for nbytes in sizes]
     steps = [step for step in steps if step <= most]
     if not steps or exhaustive or view.fold > 1:

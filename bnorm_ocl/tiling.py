@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from bnorm_ocl.variant import LETTERS, Variant
-from bnorm_ocl.view import ceil_div, round_up
+from bnorm_ocl.view import WORKSPACE_BAND, ceil_div, round_up
 
 LETTER_BYTES = 16
 _TICKETS = 4096
@@ -62,7 +62,8 @@ def tile(variant: Variant, ic_block: int, sp_block: int) -> Tiling:
 def _copies(variant: Variant, rows: int) -> int:
     """Enough to fill whole vectors and to pay for a step, if the rows pay for merging them."""
     lowered, ic = variant.lowered, variant.lowered.view.ic
-    if lowered.view.along or lowered.masked or lowered.workspace or ic >= _SHORT_ROW:
+    gaps = lowered.workspace and (ic % 8 or ic > WORKSPACE_BAND)  # between the bits of one row and the next
+    if lowered.view.along or lowered.masked or gaps or ic >= _SHORT_ROW:
         return 1
     filling = round_up(ceil_div(_SHORT_ROW, ic), variant.vect // math.gcd(ic, variant.vect))
     return max(1, min(filling, rows // _ROWS_A_COPY))

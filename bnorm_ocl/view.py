@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from bnorm_ocl.dtypes import DataType
 from bnorm_ocl.problem import Problem
 
+WORKSPACE_BAND = 64  # channels whose bits are stored together
+
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)

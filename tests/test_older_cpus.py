@@ -13,7 +13,13 @@ CPUS = {"avx2": (8, AVX_512), "portable": (4, [*AVX_512, "__AVX2__", "__AVX__", 
 
 
 @pytest.mark.parametrize(
-    "words", ["--dt=f16 --tag=axb mb3ic37iw21", "--dt=bf16 --tag=abx mb3ic5iw83", "--tag=axb mb3ic37iw21"]
+    "words",
+    [
+        "--dt=f16 --tag=axb mb3ic37iw21",
+        "--dt=bf16 --tag=abx mb3ic5iw83",
+        "--tag=axb mb3ic37iw21",
+        "--tag=axb mb3ic24iw99",
+    ],
 )
 @pytest.mark.parametrize("cpu", CPUS)
 def test_a_training_step(pocl, monkeypatch, cpu, words):

@@ -38,9 +38,10 @@ def test_hard_series(engine, words, case):
     check(describe(engine, backward), make_inputs(backward) | {"src": fill(backward, HARD_CASES[case])})
 
 
-def test_every_remainder_of_rows_that_share_a_vector(engine):
+@pytest.mark.parametrize("words", ["--flags=CH mb{}ic3", "--flags=CHA mb{}ic8", "--flags=CHA mb{}ic40"])
+def test_every_remainder_of_rows_that_share_a_vector(engine, words):
     for rows in range(200, 214):
-        each = problem(f"--dir=BWD_DW --tag=nc --flags=CH mb{rows}ic3")
+        each = problem(f"--dir=BWD_DW --tag=nc {words.format(rows)}")
         inputs = make_inputs(each, mean=7)
         saved = check(describe(engine, each.forward()), inputs)
         check(describe(engine, each), inputs | saved)

@@ -5,7 +5,7 @@
  *     order, which the hardware's prefetcher needs: neighbouring rows instead were half as fast on a Zen 4.
  *     Where channels are few, `copies` rows count as one, so that the vectors are full.
  * Along a channel: the lanes are VECT positions, and share one pivot.
- * Needs: with a workspace, a tile starts on a whole byte of it.
+ * Needs: with a workspace, a tile starts on a whole byte of it, and for `copies` it has one band and no padding.
  */
 #define RUNS MIN(2 * UNROLL, 8) /* to reduce; apply has half as many, as its stores need buffers too */
 #define SLOTS (ALONG ? MAX_IC_BLOCK : MAX_IC_BLOCK / VECT)
@@ -37,8 +37,8 @@ typedef struct {
 
 INLINE Spot locate(const Args *a, index_t line, index_t column) {
     const index_t at = line * (ALONG ? a->inner : a->ic) + column;
-    return (Spot){at, column, ARRAY(uchar, workspace) + workspace_byte(a, line, column),
-                  GROUP_LINES ? first_channel(a, line) : 0};
+    const index_t byte = !ALONG && a->copies > 1 ? at / 8 : workspace_byte(a, line, column);
+    return (Spot){at, column, ARRAY(uchar, workspace) + byte, GROUP_LINES ? first_channel(a, line) : 0};
 }
 
 /* Adds n elements of a line to the sums, or writes their output. `live` has a bit for each that counts. */
@@ -161,7 +161,7 @@ INLINE void sweep_vector(const int phase, const bool bypass, const Args *a, Stat
     EACH(u, RUNS) if (u < rows.count) {
         const bool live = is_live(a, rows, u);
         if (live || phase == APPLY) visit(phase, bypass, a, coefficients.k, &sums, spot, n, live ? FIRST_LANES(n) : 0);
-        spot.at += rows.apart * a->ic, spot.bits += rows.apart * workspace_pitch(a, c);
+        spot.at += rows.apart * a->ic, spot.bits += rows.apart * workspace_pitch(a, a->copies > 1 ? 0 : c);
     }
     if (phase != APPLY) EACH(i, SUMS) state->sums[slot].recent[i] = sums.recent[i];
 }

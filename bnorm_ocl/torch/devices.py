@@ -17,8 +17,9 @@ from bnorm_ocl.errors import DeviceError
 from bnorm_ocl.primitive import Primitive
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
-from bnorm_ocl.torch import openmp
+from bnorm_ocl.torch import openmp, pages
 
+_OUTPUTS = [SLOTS[name] for name in ("dst", "diff_src", "diff_residual")]
 _announced: set[str] = set()
 
 
@@ -60,7 +61,7 @@ class Step:
 
     def __init__(self, desc: Descriptor, device: torch.device, narrow: frozenset[str]) -> None:
         self.desc, self.device, self.narrow = desc, device, narrow
-        self.primitive, self._index = Primitive(desc), device.index
+        self.primitive, self._index, self._nbytes = Primitive(desc), device.index, desc.problem.nbytes
 
     def run(self, addresses: list[int], aligned: bool) -> None:
         raise NotImplementedError
@@ -79,6 +80,10 @@ class CudaStep(Step):
 class HostStep(Step):
     def run(self, addresses: list[int], aligned: bool) -> None:
         queue = self.desc.engine.queue
+        if self._nbytes >= pages.LEAST_BYTES:
+            for slot in _OUTPUTS:
+                if addresses[slot]:
+                    pages.prefer_huge(addresses[slot], self._nbytes)
         try:
             self.primitive.launcher(aligned, self.narrow).run_at(queue, addresses)
         finally:  # or an interrupt would free tensors that a kernel still writes

@@ -1,6 +1,8 @@
 """Threads, processes, streams and CUDA graphs."""
 
 import copy
+import os
+import re
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +12,7 @@ from torch.profiler import ProfilerActivity, profile
 from torch.utils._python_dispatch import TorchDispatchMode
 from twins import assert_near, assert_same_buffers, check, make, random, twin_of, wide
 
+import bnorm_ocl.torch as bn
 from bnorm_ocl.torch import devices
 
 # Large enough that work-groups share a channel's statistics, and so need their flags and a scratchpad.
@@ -195,3 +198,14 @@ def test_a_tensor_on_a_gpu_that_is_not_the_current_one(cuda):
     other = torch.device("cuda", 1 - cuda.index)
     check(make("batch", other), random(other))
     assert torch.cuda.current_device() == cuda.index
+
+
+@pytest.mark.skipif(
+    not os.path.exists("/sys/kernel/mm/transparent_hugepage"), reason="needs Linux's huge pages"
+)
+def test_a_large_cpu_output_asks_for_huge_pages():
+    y = bn.functional.group_norm(torch.randn(2, 8, 1 << 20), 2)
+    with open("/proc/self/smaps") as file:
+        mappings = re.findall(r"^(\w+)-(\w+) .*?^VmFlags:(.*?)$", file.read(), re.M | re.S)
+    [flags] = [flags for start, end, flags in mappings if int(start, 16) <= y[1].data_ptr() < int(end, 16)]
+    assert "hg" in flags.split()

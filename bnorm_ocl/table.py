@@ -25,7 +25,7 @@ class TableWarning(UserWarning):
 
 
 def key_of(lowered: Lowered, hardware: Hardware) -> Key:
-    return Key(hardware.name.strip(), hardware.runtime, kernel_revision(hardware.kind), lowered)
+    return Key(" ".join(hardware.name.split()), hardware.runtime, kernel_revision(hardware.kind), lowered)
 
 
 def lookup(lowered: Lowered, hardware: Hardware) -> Iterator[tuple[Conf, str]]:

@@ -187,7 +187,7 @@ def _mapping(name: str, value: Any, keys: Collection[str], optional: Collection[
 def _text(name: str, value: Any) -> str:
     if not isinstance(value, str):
         raise _unexpected(name, value, "a single value")
-    return value.strip()
+    return " ".join(value.split())  # a pasted name may have no-break spaces
 
 
 def _unexpected(name: str, value: Any, expected: str) -> ValueError:

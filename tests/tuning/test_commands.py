@@ -5,26 +5,34 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import replace
+from functools import cache
 
 import pytest
 from helpers import problem
 
 from bnorm_ocl import BatchNormDesc, Engine, Primitive, model, table
 from bnorm_ocl.check import Mismatch
+from bnorm_ocl.check.trials import COMPILED
 from bnorm_ocl.cli import bench, main
 from bnorm_ocl.descriptor import Descriptor
 from bnorm_ocl.tuning import tuner
 from bnorm_ocl.tuning.timing import Timer
+from bnorm_ocl.view import lower
 
 SMALL = "--tag=nhwc --flags=CHR mb8ic64ih28"
 
 
+@cache
+def _same_kernels(hardware, problem):
+    _, choice = model.rank(lower(problem), hardware)[0]
+    pins = {name: getattr(choice, name) for name in COMPILED}
+    others = (conf for _, conf in model.rank(lower(problem), hardware, pins, exhaustive=True))
+    return list(dict.fromkeys([choice, *others]))[:3]
+
+
 def same_kernels(engine, problem):
-    """The model's choice and those that differ from it only in their blocks, so as to compile little."""
-    ranked = [conf for _, conf in model.rank(Descriptor(engine, problem).lowered, engine.hardware)]
-    blocks = {name: getattr(ranked[0], name) for name in ("ic_block", "sp_block", "update_sp_block")}
-    return [conf for conf in ranked if replace(conf, **blocks) == ranked[0]][:3]
+    """The model's choice and two that differ from it only in their blocks, so as to compile little."""
+    return _same_kernels(engine.hardware, problem)
 
 
 def rig(monkeypatch, engine):

@@ -71,6 +71,7 @@ def test_the_variable_names_a_file_or_a_folder(user_table, tmp_path, monkeypatch
 
 
 EDITS = {
+    "no_break_spaces": lambda text: text.replace("Some GPU", "Some\u00a0GPU").encode(),
     "comments": lambda text: ("# mine\n" + text.replace("opencl", "opencl  # not CUDA")).encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),

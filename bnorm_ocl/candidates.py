@@ -21,8 +21,7 @@ def variants(
 ) -> Iterator[Variant]:
     """Unless `exhaustive`, one for each reduction, so that new shapes seldom compile."""
     cpu = hardware.kind == "cpu"
-    native = max(1, hardware.vector_width * 4 // lowered.dtype.real.size) if cpu else 8
-    largest = pins.get("vect", native)
+    largest = pins.get("vect", 16)
     vects = [vect for vect in validity.vects(lowered, hardware) if vect <= largest]
     if largest & (largest - 1):
         vects = [largest]  # for the check to refuse

@@ -16,9 +16,13 @@ _MOST_PER_ATOMIC_PART = 2**27  # so that a record's count fits 32 bits
 
 
 def vects(lowered: Lowered, hardware: Hardware) -> list[int]:
-    """The vector widths that can run, widest first. A GPU's must divide the line and fit 16 bytes."""
+    """The vector widths that can run, widest first. A CPU's must fit a register.
+
+    A GPU's must divide the line and fit 16 bytes.
+    """
     if hardware.kind == "cpu":
-        return [16, 8, 4, 2, 1]
+        most = max(1, hardware.vector_width * 4 // lowered.dtype.real.size)
+        return [vect for vect in (16, 8, 4, 2, 1) if vect <= most]
     return [
         vect for vect in (8, 4, 2, 1) if vect * lowered.dtype.size <= 16 and lowered.view.line % vect == 0
     ]

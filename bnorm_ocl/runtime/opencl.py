@@ -153,7 +153,7 @@ class OpenCLRuntime(Runtime):
 
     def _self_test(self) -> None:
         queue = cl.CommandQueue(self.context, self.device)  # a caller's may be waiting for the caller
-        words = np.zeros(3, np.uint64)
+        words = np.zeros(4, np.uint64)
         buffer = cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=words)
         probe = self.kernel(assemble("probe.cl", {}), "probe")
         with self.lock:
@@ -163,7 +163,9 @@ class OpenCLRuntime(Runtime):
         if seen[0] != 42:
             raise DeviceError(f"The test kernel gave {seen[0]} for 6 × 7.")
         self.host_pointers = self.facts.kind == "cpu" and int(seen[1]) == words.ctypes.data
-        self.facts = self.facts._replace(converts_bf16=bool(seen[2]))
+        # On a Zen 4 the PoCL wheel reports AVX-512's width, builds for AVX2, and aborts on the wider vectors.
+        width = min(self.facts.vector_width, int(seen[3]) or self.facts.vector_width)
+        self.facts = self.facts._replace(converts_bf16=bool(seen[2]), vector_width=width)
 
     def _build(self, source: str, registers: int) -> tuple[cl.Program, dict[str, cl.Kernel]]:
         options = ["-w"] + [f"-cl-nv-maxrregcount={registers}"] * bool(self.facts.ptx and registers)

@@ -13,7 +13,7 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 REFUSED_AFTER_FORK = """
 import faulthandler, signal
 
-def refused_after_fork(*calls):
+def refused_after_fork(*calls, leave=sys.exit):
     if child := os.fork():
         status = os.waitpid(child, 0)[1]
         assert status == 0, status
@@ -27,7 +27,7 @@ def refused_after_fork(*calls):
             assert "forked" in str(error) and "spawn" in str(error), error
         else:
             sys.exit(f"{call} did not raise")
-    os._exit(0)  # as multiprocessing does: NVIDIA's driver crashes in a child's exit handlers
+    leave(0)
 """
 # Makes the test kernel wrong on the first `FAULTY` devices that build it.
 FAULTY_DEVICES = """
@@ -86,7 +86,9 @@ if engine.hardware.runtime == "opencl":
     on_device = to_device(engine.queue, X)
     primitive.execute(src=on_device).dst.get()
     calls += [survey, lambda: primitive.execute(src=on_device), lambda: batch_norm(on_device)]
-refused_after_fork(*calls)
+# Under NVIDIA's OpenCL a child crashes at the interpreter's exit, which multiprocessing skips.
+crashes = engine.hardware.ptx and engine.hardware.runtime == "opencl"
+refused_after_fork(*calls, leave=os._exit if crashes else sys.exit)
 works()
 """)
 

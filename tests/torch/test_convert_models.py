@@ -6,6 +6,7 @@ import pickle
 import pytest
 import torch
 from converting import assert_same, compare_step, counting_fusions, sample, step, twins
+from torch.nn import functional as F
 
 from bnorm_ocl.torch import convert, fusion_report, revert
 
@@ -69,11 +70,11 @@ def test_classifier_matches_stock(build, fusions, device, monkeypatch):
     stock, converted = twins(build().to(memory_format=torch.channels_last), device)
     x = sample(3, 3, 64, 64, device=device).contiguous(memory_format=torch.channels_last)
 
-    # PyTorch's CUDA hardswish rounds its 1/6 to float32, whatever the type.
-    monkeypatch.setattr(
-        torch.nn.functional, "hardswish", lambda x, inplace=False: x * (x + 3).clamp(0, 6) / 6
-    )
+    if device.type == "cuda":  # where PyTorch's hardswish rounds its 1/6 to float32, whatever the type
+        monkeypatch.setattr(F, "hardswish", lambda x, inplace=False: x * (x + 3).clamp(0, 6) / 6)
     assert compare_step(stock, converted, x) == fusions
+    assert compare_step(stock.eval(), converted.eval(), x) == fusions
+    assert_reported(converted, fusions)
 
 
 def test_no_relu_of_resnet_50_runs_by_itself(device):

@@ -79,7 +79,11 @@ def test_explain_shows_stages_sources_and_runners_up(engine, capsys, monkeypatch
     assert ["reduction", "red", "regular", "environment"] in lines
     for stage in Descriptor(engine, problem(SMALL)).stages:
         assert [stage.name, f"{stage.groups:,}", f"{stage.bytes:,}"] in [line[:3] for line in lines]
-    assert any(word.startswith("red=") for line in lines for word in line)  # a runner-up
+    desc = Descriptor(engine, problem(SMALL))
+    runner_up = next(conf for _, conf in model.rank(desc.lowered, engine.hardware) if conf != desc.conf)
+    assert str(runner_up).split() in [line[:-1] for line in lines]
+    if engine.hardware.kind == "cpu":  # on an H100 the five runners-up are all resident
+        assert any("red=regular" in line for line in lines)
 
 
 def test_record_then_tune_then_hit(engine, capfd, monkeypatch, tmp_path, user_table):

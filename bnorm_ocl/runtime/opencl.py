@@ -97,7 +97,7 @@ def _facts(device: cl.Device) -> DeviceFacts:
     ptx = ptx if ptx >= 70 else 0
     # A 128-bit access is indivisible from PTX 8.3, which came with driver 545. PoCL has C's ordered atomics.
     shares_slabs = bool(ptx) and _version(device.driver_version) >= (545,)
-    shares_slabs |= kind == "cpu" and "Portable" in device.platform.name
+    shares_slabs |= kind == "cpu" and pocl.drives(device)
     return DeviceFacts(
         name=device.name.strip(),
         kind=kind,

@@ -21,8 +21,12 @@ _STRING_TABLE = 23  # the block that ends LLVM's bitcode
 _ELF_64 = b"\x7fELF\x02\x01"  # little-endian
 
 
+def drives(device: cl.Device) -> bool:
+    return "Portable" in device.platform.name
+
+
 def check_linker(device: cl.Device) -> None:
-    needs_ld = "Portable" in device.platform.name and device.driver_version.startswith("3.")
+    needs_ld = drives(device) and device.driver_version.startswith("3.")
     if needs_ld and not shutil.which("ld"):
         raise DeviceError("This PoCL needs the linker `ld` on PATH, and would abort. Install binutils.")
 
@@ -53,7 +57,7 @@ def spread_workers(devices: Iterable[cl.Device], started: set[int]) -> None:
     Linux often wakes two on one core and leaves them there for a whole kernel. Fewer threads than CPUs stay
     free, or the processes that share a machine would all take its first cores.
     """
-    units = [each.max_compute_units for each in devices if "Portable" in each.platform.name]
+    units = [each.max_compute_units for each in devices if drives(each)]
     if not units or len(started) != sum(units) or "POCL_AFFINITY" in os.environ:
         return
     with suppress(OSError):

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,11 @@ _SRC, _DST, _RESIDUAL, _DIFF_DST, _PARTIALS = map(
 
 def _places(names: Iterable[tuple[str, int]]) -> list[tuple[int, int]]:
     return [(SLOTS[name], place) for name, place in names]
+
+
+def _add_addresses(addresses: list[int], places: list[tuple[int, int]], tensors: Sequence[Any]) -> None:
+    for slot, index in places:
+        addresses[slot] = tensors[index].data_ptr()
 
 
 class Plan(Outline):
@@ -81,8 +86,7 @@ class Plan(Outline):
             tensors = tensors.untracked()
             return obtain(self.spec, tensors, self.grads).forward(tensors)
         addresses = [0] * len(SLOTS)
-        for slot, index in self.inputs:
-            addresses[slot] = tensors[index].data_ptr()  # type: ignore[union-attr]
+        _add_addresses(addresses, self.inputs, tensors)
         dst = torch.empty_like(tensors.src)
         addresses[_DST] = dst.data_ptr()
         notes = torch.empty(self.notes_size, dtype=torch.uint8, device=self.device) if self.offsets else None
@@ -101,9 +105,8 @@ class Plan(Outline):
             kept = kept._replace(src=src, residual=residual)
         addresses, gradients = [0] * len(SLOTS), self.empty_gradients(grad, kept)
         addresses[_DIFF_DST] = grad.data_ptr()
-        for places, tensors in (self.kept, kept), (self.gradients, gradients):
-            for slot, index in places:
-                addresses[slot] = tensors[index].data_ptr()  # type: ignore[union-attr]
+        _add_addresses(addresses, self.kept, kept)
+        _add_addresses(addresses, self.gradients, gradients)
         self._run(self._backward_steps, addresses, notes)
         return gradients
 

@@ -38,7 +38,7 @@ def calibrate(engine: Engine) -> dict[str, float]:
 def calibration_source(hardware: Hardware, group_size: int) -> str:
     defines = {"CPU": hardware.kind == "cpu", "PTX": hardware.ptx, "VECT": hardware.vector_width}
     defines |= {"WG": group_size, "RESIDENTS": 1, "IN_FLIGHT": _IN_FLIGHT, "CHAINS": _CHAINS}
-    return assemble("calibrate.cl", defines)
+    return assemble("calibrate.cl", defines, folder=hardware.kind)
 
 
 def _cache(probe: "_Probe", dram_gbps: float) -> dict[str, float]:

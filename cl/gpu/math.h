@@ -1,0 +1,19 @@
+/* The GPU's arithmetic beyond operators. RECIPROCAL is within an ulp, for x of at least 1. */
+#define FMA fma
+
+#if PTX && !DT_F64
+INLINE float quick_reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+#define RECIPROCAL quick_reciprocal
+
+INLINE float exponential(float x) {
+    x *= 1.442695041f;
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+#else
+#define RECIPROCAL(x) (NUMBER(1.) / (x))
+#define exponential exp
+#endif

@@ -25,18 +25,20 @@ HEAD = (*POINTERS, "tag")  # what changes from call to call
 SLOTS = {name: slot for slot, name in enumerate(HEAD)}
 pack_head = struct.Struct(f"<{len(HEAD)}Q").pack
 
+_DIVISORS = ("ic", "groups", "fold", "tiles", "parts", "lanes", "period")  # that cl/channel.h's DIVIDE takes
 _LONGS = (
     *("outer", "inner", "elements"),
     *("rows", "block", "period", "last_rows"),  # see Tiling
+    *("line_gap", "line_gap_bytes"),  # along a channel, from one line's padded end to the next; it may wrap
     "stretch",  # rows that a CPU applies in order
     "ahead",  # elements between a CPU's load and its prefetch
     *("partials_at", "statistics_at", "samples_at", "chunks_at"),  # the scratchpad's bookings
 )
 _SCALARS = ("eps", "alpha", "beta", "gamma", "new_weight", "old_weight")
 _INTS = (
-    *("batch", "ic", "channels", "groups", "fold", "fold_magic", "fold_shift"),
-    *("ic_block", "tiles", "parts", "lanes", "height", "slices", "copies", "steps"),
-    *("period_magic", "period_shift"),
+    *("batch", "ic", "channels", "groups", "fold"),
+    *("ic_block", "samples", "tiles", "parts", "lanes", "height", "slices", "copies", "steps"),
+    *(f"{name}_{constant}" for name in _DIVISORS for constant in ("magic", "shift")),
     *("duty_width", "patience", "first_letter", "first_share"),  # of a meeting
     *("early_groups", "early_rows", "first_late_slab", "late_slabs", "late_ns"),  # of a first wave
     *("records", "units", "columns", "team", "step", "chunk", "chunks"),  # of a finish kernel
@@ -51,6 +53,11 @@ _INTS = (
 def pack_tail(values: Mapping[str, float], real: DataType) -> bytes:
     """A field that is not given is 0."""
     names = _LONGS + _SCALARS + _INTS
+    values = dict(values)
+    for name in _DIVISORS:
+        divisor = int(values.get(name) or 1)
+        shift = values[f"{name}_shift"] = (divisor - 1).bit_length()
+        values[f"{name}_magic"] = 2**32 * (2**shift - divisor) // divisor + 1
     assert set(values) <= set(names), set(values) - set(names)
     packed = struct.pack(
         f"<{len(_LONGS)}Q{len(_SCALARS)}{real.numpy.char}{len(_INTS)}I",

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from bnorm_ocl import validity
 from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import REDUCTIONS, Conf, Pins
+from bnorm_ocl.tiling import ic_block_limits, most_samples, tile
 from bnorm_ocl.variant import Variant
 from bnorm_ocl.view import WORKSPACE_BAND, Lowered, ceil_div, round_up
 
 _SECTOR_BYTES = 32
 _GPU_LINE_BYTES = 128
 _CACHE_LINE_BYTES = 64
-_CROWD, _TINY_ELEMENTS, _SMALL_GROUP = 4, 1024, 64
 
 
 def variants(
@@ -28,11 +28,6 @@ def variants(
     sizes = validity.work_groups(hardware)
     usual_size = next(size for size in sizes if size <= 256)
 
-    view = lowered.view
-    # Thousands of tiny samples, each a work-group of its own, run more at once in small ones.
-    crowded = view.batch > _CROWD * hardware.compute_units and view.sp * view.fold <= _TINY_ELEMENTS
-    usual_sizes = [usual_size] + [_SMALL_GROUP] * (crowded and _SMALL_GROUP in sizes)
-
     def choices(name: str, usual: list[int], others: Iterable[int]) -> list[int]:
         return (
             [pins[name]] if name in pins else list(dict.fromkeys([*usual, *(others if exhaustive else ())]))
@@ -45,9 +40,11 @@ def variants(
             for passes, unroll, size in itertools.product(
                 choices("passes", [usual_passes], [2] * (reduction == "regular" and two_passes)),
                 choices("unroll", [_usual_unroll(lowered, cpu, vect)], (2, 4, 8)),
-                choices("work_group", usual_sizes, [size for size in sizes if size >= 128]),
+                choices("work_group", [usual_size], [size for size in sizes if size >= 128]),
             ):
-                yield Variant(lowered, hardware, reduction, passes, vect, unroll, size)
+                usual = (vect, unroll, size) == (vects[0], _usual_unroll(lowered, cpu, vect), usual_size)
+                if usual or passes == usual_passes or "passes" in pins:  # a second pass seldom pays
+                    yield Variant(lowered, hardware, reduction, passes, vect, unroll, size)
 
 
 def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
@@ -69,12 +66,19 @@ def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
 def blockings(variant: Variant, pins: Pins, exhaustive: bool) -> Iterator[Conf]:
     sp = max(1, variant.lowered.view.sp)
     for ic_block in [pins["ic_block"]] if "ic_block" in pins else _ic_blocks(variant, exhaustive):
-        cuts = dict.fromkeys(ceil_div(sp, parts) for parts in _parts(variant, ic_block, exhaustive))
+        cuts = [*dict.fromkeys(ceil_div(sp, parts) for parts in _parts(variant, ic_block, exhaustive))]
         if variant.resident:
             pinned = [pins[name] for name in ("sp_block", "update_sp_block") if name in pins]
             pairs = [(pinned[0], pinned[-1])] if pinned else [(cut, cut) for cut in cuts]
         else:
-            pairs = [(pins.get("sp_block", cut), pins.get("update_sp_block", cut)) for cut in cuts]
+            pairs = [(cut, cut) for cut in cuts]
+            for short in _short_cuts(variant, ic_block):
+                pairs += (
+                    [(cut, short) for cut in cuts[1:3] or cuts]
+                    if variant.lowered.reduces
+                    else [(short, short)]
+                )
+            pairs = [(pins.get("sp_block", one), pins.get("update_sp_block", other)) for one, other in pairs]
         for sp_block, update_sp_block in dict.fromkeys(pairs):
             yield Conf(
                 variant.reduction, variant.passes, variant.vect, ic_block, sp_block, update_sp_block,
@@ -82,10 +86,20 @@ def blockings(variant: Variant, pins: Pins, exhaustive: bool) -> Iterator[Conf]:
             )  # fmt: skip
 
 
+def _short_cuts(variant: Variant, ic_block: int) -> list[int]:
+    """A GPU applies fastest in short work-groups, as it copies: a few rounds of loads each."""
+    view = variant.lowered.view
+    if variant.cpu:
+        return []
+    stripe = tile(variant, ic_block, max(1, view.sp)).height * (variant.vect if view.along else 1)
+    cuts = [rounds * variant.unroll * stripe for rounds in (1, 2, 3)]
+    return [cut for cut in cuts if cut < view.sp]
+
+
 def _ic_blocks(variant: Variant, exhaustive: bool) -> list[int]:
     """Powers of two, moved to the nearest sizes that cut the channels evenly."""
     view, size = variant.lowered.view, variant.lowered.dtype.size
-    unit, most = validity.ic_block_limits(variant)
+    unit, most = ic_block_limits(variant)
     if unit > most:
         return [min(unit, view.ic)]
     # Tiles should not share lines of memory, or failing that sectors, nor split a CPU's vector.
@@ -107,6 +121,8 @@ def _ic_blocks(variant: Variant, exhaustive: bool) -> list[int]:
         coarser = step * (1 + exhaustive)
     if view.ic <= most:
         found.add(view.ic)
+    samples = min(most_samples(variant), 2 * view.batch // variant.hardware.compute_units)
+    found.update(view.ic * (samples >> power) for power in range(samples.bit_length() - 1))
     widest = sorted(found, reverse=True)
     # Only a slab gains from being narrow; other tiles need only be enough to go round.
     return widest if variant.resident or exhaustive else widest[:: max(1, (len(widest) - 1) // 2)]
@@ -115,6 +131,8 @@ def _ic_blocks(variant: Variant, exhaustive: bool) -> list[int]:
 def _parts(variant: Variant, ic_block: int, exhaustive: bool) -> list[int]:
     """Part counts that fill the device a whole number of times, or make a tile fit on chip."""
     view, units = variant.lowered.view, variant.hardware.compute_units
+    if ic_block > view.ic and most_samples(variant) > 1:
+        return [1]
     ic_block = min(ic_block, view.ic)
     slabs = max(1, view.batch) * ceil_div(view.ic, ic_block)
     capacity = units * variant.residents
@@ -129,9 +147,6 @@ def _parts(variant: Variant, ic_block: int, exhaustive: bool) -> list[int]:
     elif not variant.resident:
         counts = [waves * capacity // slabs for waves in ((1, 2, 4, 8, 16, 64) if exhaustive else (1, 2, 8))]
         counts.append(units // slabs)
-        if not variant.lowered.reduces:  # short work-groups, as a copy has
-            stripe = variant.work_group * variant.vect
-            counts += [ceil_div(view.sp * ic_block, rounds * variant.unroll * stripe) for rounds in (1, 2, 3)]
     else:
         to_fit = ceil_div(view.sp * ic_block, variant.keep * variant.work_group * variant.vect)
         counts = [capacity // slabs, units // slabs, units // 2 // slabs, min(8, units // slabs)]

@@ -8,6 +8,7 @@ from bnorm_ocl.descriptor import Descriptor
 from bnorm_ocl.finishing import Stage
 from bnorm_ocl.tiling import Tiling, duty_width, mailbox
 from bnorm_ocl.variant import Binding, Variant
+from bnorm_ocl.view import ceil_div
 
 _PREFETCH_BYTES = 1536
 _STRETCH_BYTES = 128 << 10
@@ -37,7 +38,6 @@ def problem_arguments(desc: Descriptor, binding: Binding) -> dict[str, Any]:
         )
     for name in ("scale", "shift", "diff_scale", "diff_shift"):
         values[f"{name}_stride"] = view.channels * (name in binding.per_sample)
-    values |= _divisor("fold", view.fold)
     return values | {
         "batch": view.batch,
         "outer": view.outer,
@@ -59,12 +59,6 @@ def stage_arguments(stage: Stage, variant: Variant) -> dict[str, int]:
         return stage.arguments
     traversal = _cpu_arguments if variant.cpu else _gpu_arguments
     return stage.tiling._asdict() | traversal(stage, stage.tiling, variant) | stage.arguments
-
-
-def _divisor(name: str, divisor: int) -> dict[str, int]:
-    """The constants of cl/channel.h's `divide`."""
-    shift = (divisor - 1).bit_length()
-    return {f"{name}_shift": shift, f"{name}_magic": 2**32 * (2**shift - divisor) // divisor + 1}
 
 
 def _cpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, int]:
@@ -90,14 +84,16 @@ def _cpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
 
 
 def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, int]:
-    hardware = variant.hardware
+    hardware, view = variant.hardware, variant.lowered.view
     capacity = hardware.compute_units * variant.residents
     wave_bytes = stage.bytes * min(1, capacity / stage.groups)
     letters = mailbox(variant, tiling)
-    values = _divisor("period", tiling.period) | {
+    values = {
+        "line_gap": (view.ic * view.inner - tiling.period * variant.vect) % 2**64,
+        "line_gap_bytes": (view.ic - 1) * ceil_div(view.inner, 8),
         "last_rows": tiling.rows - (tiling.steps - 1) * tiling.parts * tiling.height,
         # Marking lines as done with pays where the cache is short but can still keep a fair share.
-        "bypass": variant.lowered.reduces and 2 * stage.bytes > hardware.cache_bytes > wave_bytes / 8,
+        "bypass": variant.resident and 2 * stage.bytes > hardware.cache_bytes > wave_bytes / 8,
         "duty_width": duty_width(tiling, variant.work_group),
         "first_letter": letters.first_letter,
         "first_share": letters.first_share,

@@ -49,7 +49,8 @@ def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | N
     pairs_bytes = view.statistics * 2 * lowered.dtype.real.size
 
     def sweep(name: str, kernel: str, nbytes: int, cut: Tiling, **arguments: int) -> None:
-        stages.append(Stage(name, kernel, view.batch * cut.tiles * cut.parts, nbytes, cut, arguments))
+        groups = ceil_div(view.batch, cut.samples) * cut.tiles * cut.parts
+        stages.append(Stage(name, kernel, groups, nbytes, cut, arguments))
 
     def finish(name: str, kernel: str, units: int, entries: int, **arguments: int) -> None:
         stages.append(finishing.finish(variant, kernel, units, entries, **arguments)._replace(name=name))

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from bnorm_ocl.variant import LETTERS, Variant
+from bnorm_ocl.variant import CPU_MAX_IC_BLOCK, LETTERS, Variant
 from bnorm_ocl.view import WORKSPACE_BAND, ceil_div, round_up
 
 LETTER_BYTES = 16
@@ -26,12 +26,36 @@ class Tiling(NamedTuple):
     height: int = 1  # work-items that share a channel
     slices: int = 1  # work-items that merge a channel
     copies: int = 1  # rows that a CPU takes as one
+    samples: int = 1  # in a tile, whose ic_block counts the channels of them all
+
+
+def ic_block_limits(variant: Variant) -> tuple[int, int]:
+    """What ic_block must be a multiple of unless it takes all channels, and its largest value."""
+    lowered, view = variant.lowered, variant.lowered.view
+    unit = view.fold if variant.resident and lowered.computes_stats else 1
+    if not view.along:
+        unit = math.lcm(
+            unit, 1 if variant.cpu else variant.vect, max(8, variant.vect) if lowered.workspace else 1
+        )
+    if variant.cpu:
+        return unit, CPU_MAX_IC_BLOCK[view.along]
+    return unit, variant.work_group // (8 // variant.vect if view.along and lowered.workspace else 1)
+
+
+def most_samples(variant: Variant) -> int:
+    """That one tile can hold. Across channels, a byte of the workspace cannot span two."""
+    lowered, view = variant.lowered, variant.lowered.view
+    if variant.cpu or not variant.resident or (lowered.workspace and not view.along and view.ic % 8):
+        return 1
+    return max(1, min(view.batch, ic_block_limits(variant)[1] // view.ic))
 
 
 def tile(variant: Variant, ic_block: int, sp_block: int) -> Tiling:
-    """Parts come out equal, so they may be smaller than sp_block."""
+    """Parts come out equal, so may be smaller than sp_block. An ic_block above ic takes whole samples."""
     lowered, view = variant.lowered, variant.lowered.view
-    ic_block = min(ic_block, view.ic)
+    several = ic_block > view.ic and sp_block >= view.sp
+    samples = min(ic_block // view.ic, most_samples(variant)) if several else 1
+    ic_block = min(ic_block, samples * view.ic)
     tiles, parts = ceil_div(view.ic, ic_block), max(1, ceil_div(view.sp, sp_block))
     elements = 1 if variant.cpu else variant.vect
     byte = 8 // elements if lowered.workspace else 1  # accesses that share a byte of the workspace
@@ -54,9 +78,8 @@ def tile(variant: Variant, ic_block: int, sp_block: int) -> Tiling:
         )  # few rows to a slice
         slices = min(slices, ceil_div(height, elements))
     parts = max(1, min(parts, ceil_div(rows, height)))
-    return Tiling(
-        ic_block, tiles, parts, rows, period, max(1, ceil_div(rows, parts * height)), lanes, height, slices
-    )
+    steps = max(1, ceil_div(rows, parts * height))
+    return Tiling(ic_block, tiles, parts, rows, period, steps, lanes, height, slices, samples=samples)
 
 
 def _copies(variant: Variant, rows: int) -> int:

@@ -1,13 +1,11 @@
 """The one check that parameters pass, whether they come from the caller, a table or the model."""
 
-import math
-
 from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.params import Conf
 from bnorm_ocl.runtime.base import Lane
 from bnorm_ocl.stages import variant_of
-from bnorm_ocl.tiling import CPU_PARTS, CPU_SHARED_SLABS, duty_width, mailbox, tile
-from bnorm_ocl.variant import CPU_MAX_IC_BLOCK, LETTERS, Variant
+from bnorm_ocl.tiling import CPU_PARTS, CPU_SHARED_SLABS, duty_width, ic_block_limits, mailbox, tile
+from bnorm_ocl.variant import LETTERS, Variant
 from bnorm_ocl.view import Lowered, ceil_div
 
 UNROLLS = (1, 2, 4, 8, 16)
@@ -33,19 +31,6 @@ def work_groups(hardware: Hardware) -> list[int]:
         return [1]
     most = min(hardware.max_work_group, 512 if hardware.ptx else 256)
     return [size for size in (512, 256, 128, 64, 32) if size <= most]
-
-
-def ic_block_limits(variant: Variant) -> tuple[int, int]:
-    """What ic_block must be a multiple of unless it takes all channels, and its largest value."""
-    lowered, view = variant.lowered, variant.lowered.view
-    unit = view.fold if variant.resident and lowered.computes_stats else 1
-    if not view.along:
-        unit = math.lcm(
-            unit, 1 if variant.cpu else variant.vect, max(8, variant.vect) if lowered.workspace else 1
-        )
-    if variant.cpu:
-        return unit, CPU_MAX_IC_BLOCK[view.along]
-    return unit, variant.work_group // (8 // variant.vect if view.along and lowered.workspace else 1)
 
 
 def why_invalid(conf: Conf, lowered: Lowered, hardware: Hardware) -> str | None:
@@ -83,7 +68,7 @@ def why_not_tiled(variant: Variant, conf: Conf) -> str | None:
         if unit > most:
             return f"red=resident would need icb={unit}, above the limit of {most}; red=regular can run"
         return f"icb={conf.ic_block} is not a multiple of {unit} that is at most {most}"
-    tiling = tile(variant, ic_block, conf.sp_block)
+    tiling = tile(variant, conf.ic_block, conf.sp_block)
     for key, sp_block in (("sspb", conf.sp_block), ("uspb", conf.update_sp_block)):
         if 2 * view.batch * view.ic * ceil_div(view.sp, sp_block) > _MOST_GROUPS and sp_block < view.sp:
             return f"{key}={sp_block} makes too many parts; use a larger one"

@@ -18,7 +18,9 @@ INLINE uint divide(uint number, uint magic, uint shift) {
     return ((uint)((ulong)number * magic >> 32) + number) >> shift;
 }
 
-INLINE uint group_of(const Args *a, uint c) { return divide(c, a->fold_magic, a->fold_shift); }
+#define DIVIDE(number, name) divide(number, a->name##_magic, a->name##_shift)
+
+INLINE uint group_of(const Args *a, uint c) { return DIVIDE(c, fold); }
 INLINE uint statistic_index(const Args *a, uint b, uint c, uint stride) { return b * stride + group_of(a, c); }
 #define STATISTIC(b, c) SCRATCH(Statistic, statistics)[statistic_index(a, b, c, a->statistics_stride)]
 

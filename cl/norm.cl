@@ -16,14 +16,14 @@
 #include "channel.h"
 #include "records.h"
 
-/* A work-group's share: up to ic_block channels of one sample, and one part of their positions. */
+/* A work-group's share: up to ic_block channels, from sample b on, and one part of their positions. */
 typedef struct {
     uint b, c, channels, part;
 } Tile;
 
 INLINE Tile tile_of(const Args *a, uint slab, uint part) {
-    const uint b = slab / a->tiles, c = (slab - b * a->tiles) * a->ic_block;
-    const Tile tile = {b, c, MIN(a->ic_block, a->ic - c), part};
+    const uint row = DIVIDE(slab, tiles), b = row * a->samples, c = (slab - row * a->tiles) * a->ic_block;
+    const Tile tile = {b, c, MIN(a->ic_block, MIN(a->samples, a->batch - b) * a->ic - c), part};
     return tile;
 }
 
@@ -31,8 +31,8 @@ INLINE Tile tile_of(const Args *a, uint slab, uint part) {
  * which is still in the cache. */
 INLINE Tile staged_tile(const int phase, const Args *a) {
     const uint group = phase == APPLY && REDUCES && !CPU ? GROUPS - 1 - GROUP_ID : GROUP_ID;
-    const uint row = group / a->tiles;
-    return tile_of(a, row / a->parts * a->tiles + group % a->tiles, row % a->parts);
+    const uint row = DIVIDE(group, tiles), b = DIVIDE(row, parts);
+    return tile_of(a, b * a->tiles + (group - row * a->tiles), row - b * a->parts);
 }
 
 #if CPU

@@ -44,6 +44,10 @@ TOUR = {
     "resident_backward_along": Stop(
         "--gnorm --dir=BWD_DW --tag=abx --dt=f16 --flags=CHA g2mb3ic6iw40", "red=resident sspb=40"
     ),
+    "samples_across": Stop("--gnorm --dir=BWD_DW --tag=axb --flags=CHA g2mb19ic8iw7", "red=resident icb=40"),
+    "samples_along": Stop(
+        "--inorm --tag=abx --flags=CHR --running=torch:0.1 mb19ic3iw13", "red=resident icb=15"
+    ),
     "group_lines": Stop(
         "--gnorm --dir=BWD_DW --tag=nc --dt=f16 --flags=CHA --masked=true g3mb70ic36", "", inplace=True
     ),

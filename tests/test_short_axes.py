@@ -1,5 +1,7 @@
 """Shapes with one very short axis, which the kernels take in ways of their own."""
 
+import itertools
+
 import numpy as np
 import pytest
 from helpers import check, describe, every_way, problem, problems
@@ -61,3 +63,21 @@ def test_many_tiny_samples(engine, tag):
     for desc in every_way(engine, each):
         assert "sum_chunks" in [stage.kernel for stage in desc.stages]
         check(desc)
+
+
+@pytest.mark.parametrize("tag", ["axb", "abx"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--gnorm --flags=CH --pre-bias=sample --masked=true g1mb{}ic3iw5",
+        "--gnorm --flags=CHA --dt=bf16 g2mb{}ic8iw12",
+        "--inorm --flags=CH --running=torch:0.1 mb{}ic4iw49",
+    ],
+)
+def test_a_tile_of_several_samples(engine, tag, words):
+    for samples, direction in itertools.product((7, 23), ("FWD_D", "BWD_DW")):
+        each = problem(f"--dir={direction} --tag={tag} {words.format(samples)}")
+        params = {"reduction": "resident", "ic_block": 3 * each.channels, "sp_block": 49}
+        desc = describe(engine, each, params=params)
+        assert desc.stages[0].tiling.samples == (3 if engine.hardware.kind == "gpu" else 1)
+        check(desc, make_inputs(each, mean=5, other_shapes=samples == 7), inplace=True)

@@ -91,7 +91,7 @@ def _random_conf(rng: random.Random, problem: Problem, hardware: Hardware, pins:
         sp_block, update_sp_block = (round((lowered.view.sp + 1) ** rng.random()) for _ in range(2))
         change = rng.choice(
             (
-                {"ic_block": round((lowered.view.ic + 1) ** rng.random())},
+                {"ic_block": round((lowered.view.ic * min(lowered.view.batch, 4) + 1) ** rng.random())},
                 {"sp_block": sp_block, "update_sp_block": rng.choice((sp_block, update_sp_block))},
             )
         )

@@ -68,7 +68,7 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     dram_ns = _DRAM_SHARE * (
         (once + again - cached) * (1 + waste) / hardware.dram_gbps + cached / hardware.cache_gbps
     )
-    share = busiest / stage.groups * tiling.tiles * tiling.ic_block / view.ic
+    share = busiest / stage.groups * tiling.tiles * tiling.ic_block / tiling.samples / view.ic
     unit_ns = (once + again) * share * (1 + requests) / (_UNIT_SHARE * hardware.unit_gbps)
 
     # Instructions: all that a compute unit issues, and the chain of one work-item's.

@@ -8,7 +8,7 @@
  */
 INLINE void sweep_tile(const int phase, const Args *a, LOCAL Commons *commons) {
     const Tile tile = staged_tile(phase, a);
-    const Walk w = walk_of(a, tile);
+    const Walk w = walk_of(a, tile, phase == APPLY);
     State state;
     if (NEEDS_COEFFICIENTS(phase)) { /* the first rows travel while the coefficients do */
         const uint first = phase == APPLY && REDUCES ? MAX((int)a->steps - UNROLL, 0) : 0;
@@ -56,8 +56,8 @@ typedef char arena_fits_what_the_host_reserves[sizeof(Arena) <= ARENA_BYTES ? 1 
 
 /* All three phases in one launch.
  *
- * Split:  a slab is ic_block channels of one sample, whose statistics depend on nothing else. `parts`
- *         consecutive work-groups share its rows and meet between the two sweeps.
+ * Split:  a slab is ic_block channels of one sample, or a few small samples: its statistics depend on nothing
+ *         else. `parts` consecutive work-groups share its rows and meet between the two sweeps.
  * Reads:  once the KEEP rows that each work-item holds on chip, and twice the rest.
  * Needs:  ic_block is a multiple of fold, and at most WG.
  */
@@ -65,11 +65,12 @@ KERNEL void norm_resident(PARAMETERS) {
     READ_ARGS;
     LOCAL_VARIABLE(Arena, memory);
     LOCAL Commons *commons = &memory->commons;
-    const uint slab = GROUP_ID / a->parts, t = LOCAL_ID;
+    const uint slab = DIVIDE(GROUP_ID, parts), t = LOCAL_ID;
     const Tile tile = tile_of(a, slab, GROUP_ID - slab * a->parts);
-    Walk w = walk_of(a, tile);
+    Walk w = walk_of(a, tile, false);
     uint kept = MIN(a->steps, KEEP), part = tile.part;
-    const uint c = tile.c + MIN(t, tile.channels - 1);
+    const Place place = place_of(a, tile, MIN(t, tile.channels - 1));
+    const uint b = place.b, c = place.c;
     Channel ch;
     State state;
     Statistic s = {0, 0};
@@ -82,14 +83,14 @@ KERNEL void norm_resident(PARAMETERS) {
     uint duty = a->duty_width == a->ic_block ? 0 : part;
 #endif
     if (GROUP_ID < a->early_groups) {
-        if (t < tile.channels) warm_channel(a, tile.b, c);
+        if (t < tile.channels) warm_channel(a, b, c);
         warm_rows(true, BACKWARD && READS_RESIDUAL(CALC_STATS), a, &w, 0, a->early_rows);
     }
     await_previous_launch();
     stagger(a, slab);
 
     ROLLED for (;;) {
-        ch = load_channel(a, tile.b, c);
+        ch = load_channel(a, b, c);
         hold_rows(a, &w, kept, &memory->hold);
         if (BACKWARD) {
             find_coefficients(a, ch, s, k);
@@ -99,7 +100,7 @@ KERNEL void norm_resident(PARAMETERS) {
         sweep(CALC_STATS, true, a, &w, 0, kept, &state, commons, &memory->hold);
         sweep(CALC_STATS, false, a, &w, kept, a->steps, &state, commons, 0);
         if (!BACKWARD && RESIDUAL && kept == a->steps) warm_rows(false, true, a, &w, 0, kept);
-        if (BACKWARD) ch = load_channel(a, tile.b, c); /* again, as its sweeps need every register */
+        if (BACKWARD) ch = load_channel(a, b, c); /* again, as its sweeps need every register */
         merge_tile(a, tile, &w, &state, commons);
         own = to_record(no_values());
 #if SHARES_SLABS
@@ -108,19 +109,19 @@ KERNEL void norm_resident(PARAMETERS) {
             part = meet(a, &meeting, &duty, &own, commons);
             if (part == NONE) break;
             stood_in = true;
-            w = walk_of(a, tile_of(a, slab, part));
+            w = walk_of(a, tile_of(a, slab, part), false);
             continue;
         }
 #endif
         if (t < tile.channels) own = commons->u.cells[t];
         break;
     }
-    if (stood_in) w = walk_of(a, tile), kept = 0; /* the rows on chip are another part's */
+    if (stood_in) w = walk_of(a, tile, false), kept = 0; /* the rows on chip are another part's */
 
     Partial total = weigh(from_record(own), ch);
     if (COMPUTES_STATS && a->fold > 1) {
         const uint group = group_of(a, t), row = t < tile.channels ? t - group * a->fold : WG;
-        merge_columns(commons->u.cells, to_record(total), row, group, a->fold, a->ic_block / a->fold, true);
+        merge_columns(commons->u.cells, to_record(total), row, group, a->fold, group_of(a, a->ic_block), true);
         if (t < tile.channels) total = from_record(commons->u.cells[group]);
     }
     s = conclude(total);
@@ -132,7 +133,7 @@ KERNEL void norm_resident(PARAMETERS) {
     if (reports && a->first_share) {
         const Partial gradients = parameter_gradients(a, ch, from_record(own), s);
         ticket = post_share(a, ch, gradients);
-        write_gradients(a, ch.b, c, gradients, PER_SAMPLE);
+        write_gradients(a, b, c, gradients, PER_SAMPLE);
     } else
 #endif
         if (reports) report(a, ch, from_record(own), s, total.count);

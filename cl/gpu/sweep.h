@@ -31,32 +31,47 @@ typedef struct {
 #define HELD_DIFF_DST(step) hold->packs[BACKWARD && READS_SRC][(step) * WG + LOCAL_ID]
 #define HELD_BITS(step) ((LOCAL uchar *)(hold->packs + READS_SRC + BACKWARD))[(step) * WG + LOCAL_ID]
 
+/* A tile's channel i. A resident tile may hold several whole samples, one after another. */
+typedef struct {
+    uint b, c;
+} Place;
+
+INLINE Place place_of(const Args *a, Tile tile, uint i) {
+    const uint later = RESIDENT ? DIVIDE(tile.c + i, ic) : 0;
+    const Place place = {tile.b + later, tile.c + i - later * a->ic};
+    return place;
+}
+
 /* A work-item's place in its tile. */
 typedef struct {
-    uint x, y;       /* its first channel in the tile, and its row in a stripe */
-    index_t line, c; /* the sample's first line, and its first channel in the view */
-    index_t row;     /* at step 0 */
-    uint steps;      /* a->steps, or one fewer at the ragged end, or 0 if it is idle */
+    uint x, y;        /* its first channel in the tile, and its row in a stripe */
+    index_t line, c;  /* the sample's first line, and its first channel in the view */
+    index_t row;      /* at step 0 */
+    index_t stride;   /* rows from one step to the next */
+    index_t at, byte; /* of its row 0, in a tensor and in the workspace */
+    uint steps;       /* a->steps, or fewer at the ragged end, or 0 if it is idle */
 } Walk;
 
-INLINE Walk walk_of(const Args *a, Tile tile) {
-    const uint slow = LOCAL_ID / a->lanes, fast = LOCAL_ID - slow * a->lanes;
+/* A `compact` part has its stripes side by side, so that short work-groups take memory in order. */
+INLINE Walk walk_of(const Args *a, Tile tile, const bool compact) {
+    const uint slow = DIVIDE(LOCAL_ID, lanes), fast = LOCAL_ID - slow * a->lanes;
     Walk w;
     w.x = ALONG ? slow : fast * VECT, w.y = ALONG ? fast : slow;
-    w.line = tile.b * (index_t)a->outer, w.c = tile.c + w.x;
-    w.row = (index_t)tile.part * a->height + w.y;
+    const Place place = place_of(a, tile, w.x);
+    w.line = place.b * (index_t)a->outer, w.c = place.c;
+    w.at = (w.line * a->ic + w.c) * (ALONG ? (index_t)a->inner : 1);
+    w.byte = ALONG ? workspace_byte(a, w.line * a->ic + w.c, 0) : workspace_byte(a, w.line, w.c);
+    w.row = (index_t)tile.part * a->height * (compact ? a->steps : 1) + w.y;
+    w.stride = (index_t)a->height * (compact ? 1 : a->parts);
     w.steps = a->steps - (w.row >= (index_t)a->last_rows);
-    if (w.x >= tile.channels || w.y >= a->height) w.steps = 0;
+    if (compact) w.steps = MIN(a->steps, ((index_t)a->rows - 1 - w.row) / a->height + 1);
+    if (w.x >= tile.channels || w.y >= a->height || (compact && w.row >= (index_t)a->rows)) w.steps = 0;
     return w;
 }
 
 /* Whether a channel's first work-item has the most values. */
-#define ORDERED (!MASKED && !(ALONG && WORKSPACE && VECT < 8))
-
-/* The line that a row of a channel lies in. */
-INLINE index_t line_of(const Args *a, index_t row) {
-    return WIDE ? row / a->period : divide(row, a->period_magic, a->period_shift);
-}
+#define PADDED (ALONG && WORKSPACE && VECT < 8)
+#define ORDERED (!MASKED && !PADDED)
 
 typedef struct {
     bool valid;
@@ -64,18 +79,27 @@ typedef struct {
     uint bit, channel; /* the latter with GROUP_LINES */
 } Spot;
 
+/* Narrow packs spend most of their instructions here, so the host works out how far apart the lines lie. */
 INLINE Spot locate(const Args *a, const Walk *w, uint step, uint steps) {
-    const index_t row = w->row + step * ((index_t)a->parts * a->height), length = ALONG ? a->inner : a->ic;
-    const index_t outer = GROUP_LINES ? 0 : ALONG ? line_of(a, row) : row;
-    const index_t column = ALONG ? (row - outer * (index_t)a->period) * VECT : w->c;
-    const index_t line = ALONG ? (w->line + outer) * a->ic + w->c : w->line + outer;
+    const index_t row = w->row + step * w->stride;
     Spot spot;
-    spot.valid = step < MIN(steps, w->steps) && (!(ALONG && WORKSPACE) || column < length);
-    spot.at = line * length + column;
-    spot.position = GROUP_LINES ? sample_of(a, w->c) : ALONG ? (w->line + outer) * length + column : line;
-    spot.byte = ALONG && VECT == 8 ? spot.at / 8 : workspace_byte(a, line, column);
-    spot.bit = VECT == 8 ? 0 : column % 8;
+    spot.valid = step < MIN(steps, w->steps);
+#if ALONG
+    const index_t outer = GROUP_LINES ? 0 : WIDE ? row / a->period : DIVIDE(row, period);
+    const index_t column = (row - outer * (index_t)a->period) * VECT;
+    spot.valid &= !PADDED || column < (index_t)a->inner;
+    spot.at = w->at + row * VECT + outer * (index_t)a->line_gap;
+    spot.position = GROUP_LINES ? sample_of(a, w->c) : (w->line + outer) * (index_t)a->inner + column;
+    spot.byte = VECT == 8 ? spot.at / 8 : w->byte + row / (8 / VECT) + outer * (index_t)a->line_gap_bytes;
+    spot.bit = w->y * VECT % 8;
     spot.channel = GROUP_LINES ? first_channel(a, w->c) + column : 0;
+#else
+    spot.at = w->at + row * a->ic;
+    spot.position = w->line + row;
+    spot.byte = w->byte + row * workspace_pitch(a, w->c);
+    spot.bit = VECT == 8 ? 0 : w->c % 8;
+    spot.channel = 0;
+#endif
     return spot;
 }
 
@@ -204,15 +228,15 @@ INLINE void sweep(const int phase, const bool held, const Args *a, const Walk *w
     }
 }
 
+INLINE uint bits_at(const Args *a, Spot spot) { return spot.valid ? ARRAY(uchar, workspace)[spot.byte] : 0; }
+
 /* Starts to bring a work-item's first `kept` rows on chip. */
 INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold) {
 #if FETCHES
     /* ReLU's bits are asked for first, since loads come back in order and nothing can start without them. */
-    uint on[KEEP];
-    if (BACKWARD && WORKSPACE) EACH(step, KEEP) {
-        const Spot spot = locate(a, w, step, kept);
-        on[step] = spot.valid ? ARRAY(uchar, workspace)[spot.byte] : 0;
-    }
+#define EARLY_BITS MIN(KEEP, VECT > 1 ? 16 : 8)
+    uint on[EARLY_BITS];
+    if (BACKWARD && WORKSPACE) EACH(step, EARLY_BITS) on[step] = bits_at(a, locate(a, w, step, kept));
     ROLLED for (uint batch = 0; batch < FETCH_BATCHES; batch++) {
         if (batch * FETCH_BATCH < kept) EACH(u, FETCH_BATCH) {
             const uint step = batch * FETCH_BATCH + u;
@@ -222,7 +246,12 @@ INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold)
         }
         close_batch();
     }
-    if (BACKWARD && WORKSPACE) EACH(step, KEEP) HELD_BITS(step) = on[step];
+    if (!BACKWARD || !WORKSPACE) return;
+    EACH(step, EARLY_BITS) HELD_BITS(step) = on[step];
+    ROLLED for (uint round = EARLY_BITS; round < kept; round += EARLY_BITS) {
+        EACH(u, EARLY_BITS) on[u] = bits_at(a, locate(a, w, round + u, kept));
+        EACH(u, EARLY_BITS) if (round + u < kept) HELD_BITS(round + u) = on[u];
+    }
 #else
 #define IN_REGISTERS MIN(KEEP, PACK_BYTES < 8 ? 8 : 4)
     ROLLED for (uint round = 0; round < kept; round += IN_REGISTERS) {
@@ -293,10 +322,14 @@ INLINE void merge_tile(const Args *a, Tile tile, const Walk *w, State *state, LO
 #if OWNED == 1
     const uint columns = ALONG ? a->ic_block : a->lanes;
     uint row = w->x < columns ? w->y : WG, rows = a->height;
-#if MERGES_WARPS && ALONG && (ORDERED || BACKWARD)
-    if (rows % WARP == 0) own[0] = merge_warp(own[0]), row = row % WARP || row == WG ? WG : row / WARP, rows /= WARP;
+    bool ordered = ORDERED;
+#if MERGES_WARPS && ALONG && (!MASKED || BACKWARD)
+    if (rows % WARP == 0) { /* a warp's first lane is never padding, and no warp has twice the first's values */
+        own[0] = merge_warp(own[0]), ordered = true;
+        row = row % WARP || row == WG ? WG : row / WARP, rows /= WARP;
+    }
 #endif
-    merge_columns(commons->u.cells, own[0], row, w->x, rows, columns, ORDERED);
+    merge_columns(commons->u.cells, own[0], row, w->x, rows, columns, ordered);
 #else
     /* First each work-item takes one channel from about VECT rows. */
     SYNC();

@@ -4,13 +4,14 @@
     python tools/evaluate_model.py times.csv --device cuda --headline
     python tools/evaluate_model.py times.csv --rescore --set launch_us=2.5 --plot model.png
 
-The CSV holds every (problem, parameters, time), and times.hardware.json beside it the device. With those,
---rescore judges a changed model with no device.
+Every candidate runs once, and the fastest are then timed with care. The CSV holds those times,
+and times.hardware.json beside it the device. With those, --rescore judges a changed model with no device.
 """
 
 import argparse
 import csv
 import json
+import math
 import random
 import statistics
 import sys
@@ -20,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.layers import read_layers, shrunk
+from benchmarks.screening import screen
 from benchmarks.shapes import ordinary_problems
 
 from bnorm_ocl import benchdnn, model
@@ -66,7 +68,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--count", type=int, default=40, help="of random problems")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--max-mb", type=float, help="of a tensor (default: 32 on a CPU, 450 on a GPU)")
-    parser.add_argument("--seconds", type=float, default=2, help="of timing, for each problem")
+    parser.add_argument("--finalists", type=int, default=40, help="of each problem, timed with care")
     parser.add_argument("--candidates", type=int, default=sys.maxsize, help="at most, for each problem")
     parser.add_argument("--atomics", action="store_true", help="as with deterministic=False")
     parser.add_argument("--jobs", type=int, default=DEFAULT_JOBS, help="processes that compile beforehand")
@@ -83,31 +85,35 @@ def choose_problems(args: argparse.Namespace, hardware: Hardware) -> list[Proble
     return ordinary_problems(random.Random(args.seed), args.count, max_bytes)
 
 
-def trial_order(confs: list[Conf], rng: random.Random) -> list[Conf]:
-    """The model's order and a random one in turn, so that a search cut short still tries what it dislikes."""
-    pairs = zip(confs, rng.sample(confs, len(confs)), strict=True)
-    return list(dict.fromkeys(conf for pair in pairs for conf in pair))
+def finalists(problem: Problem, screened: dict[Conf, float], hardware: Hardware, count: int) -> list[Conf]:
+    """The model's choice first. With the fastest come its other favourites, for a model that is rescored."""
+    favourites = [conf for _, conf in model.rank(lower(problem), hardware)[: count // 3] if conf in screened]
+    fastest = sorted(screened, key=screened.__getitem__)[:count]
+    return list(dict.fromkeys([next(iter(screened)), *favourites, *fastest]))
 
 
 def measure(args: argparse.Namespace, engine: Engine) -> None:
-    rng, timer = random.Random(args.seed), Timer(engine)
+    timer = Timer(engine)
     trials = {
-        problem: trial_order(candidates(problem, engine.hardware, not args.atomics), rng)[: args.candidates]
+        problem: candidates(problem, engine.hardware, not args.atomics)[: args.candidates]
         for problem in choose_problems(args, engine.hardware)
     }
     start = time.perf_counter()
     print(f"{sum(map(len, trials.values()))} candidates for {len(trials)} problems", flush=True)
     built = precompile(args.device, trials, args.jobs)
     print(f"compiled {built} variants in {time.perf_counter() - start:.0f} s", flush=True)
+    screened = screen(args.device, trials, args.jobs if engine.hardware.kind == "gpu" else 1)
+    print(f"screened them all after {time.perf_counter() - start:.0f} s", flush=True)
     args.csv.with_suffix(".hardware.json").write_text(json.dumps(asdict(engine.hardware), indent=1) + "\n")
     with args.csv.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(("problem", "params", "time_us"))
-        for problem, confs in trials.items():
-            found, text = search(timer, problem, confs, args.seconds), benchdnn.format_problem(problem)
+        for problem, times_us in screened.items():
+            confs = finalists(problem, times_us, engine.hardware, args.finalists)
+            found, text = search(timer, problem, confs, math.inf), benchdnn.format_problem(problem)
             writer.writerows((text, conf, f"{time_us:.3f}") for conf, time_us in found.times_us.items())
             file.flush()
-            print(f"timed {len(found.times_us)} of {len(confs)}: {label(problem)}", flush=True)
+            print(f"timed {len(found.times_us)} of {len(times_us)} again: {label(problem)}", flush=True)
             for conf, reason in found.failures.items():
                 print(f"  FAILED {conf}: {reason[:200]}")
 

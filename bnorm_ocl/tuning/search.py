@@ -20,6 +20,7 @@ from bnorm_ocl.tuning.timing import Timer
 from bnorm_ocl.view import lower
 
 COMPILE_HANDICAP = 1.1  # or near ties would spend a short budget on compiling unusual kernels
+HOPELESS = 4  # times the price of the model's choice; the model is never that far off
 OPENING = 8  # candidates that are tried before any neighbour
 FINALISTS = 3
 ROUNDS = 7
@@ -39,7 +40,7 @@ class Search:
 
 
 def candidates(problem: Problem, hardware: Hardware, deterministic: bool) -> list[Conf]:
-    """The model's choice, then all the others in the order of their predicted times."""
+    """The model's choice, then all that are not hopeless in the order of their predicted times."""
     lowered = lower(problem)
     usual = model.rank(lowered, hardware, deterministic=deterministic)
     wider = model.rank(lowered, hardware, deterministic=deterministic, exhaustive=True)
@@ -49,7 +50,7 @@ def candidates(problem: Problem, hardware: Hardware, deterministic: bool) -> lis
         time_us, conf = priced
         return time_us if variant_of(conf, lowered, hardware) in built else time_us * COMPILE_HANDICAP
 
-    ranked = sorted(usual + wider, key=promise)
+    ranked = sorted((each for each in usual + wider if each[0] < HOPELESS * usual[0][0]), key=promise)
     return list(dict.fromkeys([usual[0][1], *(conf for _, conf in ranked)]))
 
 

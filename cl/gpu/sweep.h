@@ -9,6 +9,8 @@
  */
 #define OWNED (ALONG ? 1 : VECT) /* channels of a work-item */
 #define OWNER(v) (ALONG ? 0 : (v))
+#define SHARERS (8 / VECT) /* of a byte of the workspace; they take turns to move their rows' bytes */
+#define SHARER (LOCAL_ID % SHARERS)
 
 /* A work-group's local memory. The union's members are used one after another, between barriers. */
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
 } Hold;
 #define HELD_SRC(step) hold->packs[0][(step) * WG + LOCAL_ID]
 #define HELD_DIFF_DST(step) hold->packs[BACKWARD && READS_SRC][(step) * WG + LOCAL_ID]
-#define HELD_BITS(step) ((LOCAL uchar *)(hold->packs + READS_SRC + BACKWARD))[(step) * WG + LOCAL_ID]
+#define HELD_BITS(step) ((LOCAL uchar *)(hold->packs + READS_SRC + BACKWARD))[(step) * WG + LOCAL_ID - SHARER]
 
 /* A tile's channel i. A resident tile may hold several whole samples, one after another. */
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
 } Place;
 
 INLINE Place place_of(const Args *a, Tile tile, uint i) {
-    const uint later = RESIDENT ? DIVIDE(tile.c + i, ic) : 0;
+    const uint later = RESIDENT && a->samples > 1 ? DIVIDE(tile.c + i, ic) : 0;
     const Place place = {tile.b + later, tile.c + i - later * a->ic};
     return place;
 }
@@ -50,6 +52,7 @@ typedef struct {
     index_t stride;   /* rows from one step to the next */
     index_t at, byte; /* of its row 0, in a tensor and in the workspace */
     uint steps;       /* a->steps, or fewer at the ragged end, or 0 if it is idle */
+    uint byte_steps;  /* those of the first sharer, which is never padding */
 } Walk;
 
 /* A `compact` part has its stripes side by side, so that short work-groups take memory in order. */
@@ -65,7 +68,9 @@ INLINE Walk walk_of(const Args *a, Tile tile, const bool compact) {
     w.stride = (index_t)a->height * (compact ? 1 : a->parts);
     w.steps = a->steps - (w.row >= (index_t)a->last_rows);
     if (compact) w.steps = MIN(a->steps, ((index_t)a->rows - 1 - w.row) / a->height + 1);
-    if (w.x >= tile.channels || w.y >= a->height || (compact && w.row >= (index_t)a->rows)) w.steps = 0;
+    if (w.y >= a->height || (compact && w.row >= (index_t)a->rows)) w.steps = 0;
+    w.byte_steps = w.x - (ALONG ? 0 : SHARER * VECT) < tile.channels ? w.steps : 0;
+    if (w.x >= tile.channels) w.steps = 0;
     return w;
 }
 
@@ -76,7 +81,7 @@ INLINE Walk walk_of(const Args *a, Tile tile, const bool compact) {
 typedef struct {
     bool valid;
     index_t at, position, byte; /* in a tensor, in the mask and in the workspace */
-    uint bit, channel; /* the latter with GROUP_LINES */
+    uint channel;               /* with GROUP_LINES */
 } Spot;
 
 /* Narrow packs spend most of their instructions here, so the host works out how far apart the lines lie. */
@@ -90,14 +95,12 @@ INLINE Spot locate(const Args *a, const Walk *w, uint step, uint steps) {
     spot.valid &= !PADDED || column < (index_t)a->inner;
     spot.at = w->at + row * VECT + outer * (index_t)a->line_gap;
     spot.position = GROUP_LINES ? sample_of(a, w->c) : (w->line + outer) * (index_t)a->inner + column;
-    spot.byte = VECT == 8 ? spot.at / 8 : w->byte + row / (8 / VECT) + outer * (index_t)a->line_gap_bytes;
-    spot.bit = w->y * VECT % 8;
+    spot.byte = VECT == 8 ? spot.at / 8 : w->byte + row / SHARERS + outer * (index_t)a->line_gap_bytes;
     spot.channel = GROUP_LINES ? first_channel(a, w->c) + column : 0;
 #else
     spot.at = w->at + row * a->ic;
     spot.position = w->line + row;
     spot.byte = w->byte + row * workspace_pitch(a, w->c);
-    spot.bit = VECT == 8 ? 0 : w->c % 8;
     spot.channel = 0;
 #endif
     return spot;
@@ -150,7 +153,7 @@ INLINE uint visit(const int phase, const Args *a, State *state, Spot spot, const
         Sums *sums = state->sums + OWNER(v);
         if (BACKWARD) {
             const scalar d = live ? deviation(k, x[v]) : 0;
-            const bool passes = live && (!WORKSPACE || row->on >> spot.bit & 1 << v);
+            const bool passes = live && (!WORKSPACE || row->on & 1 << SHARER * VECT << v);
             dy[v] = passes ? pre_gradient(a, k, d, residual[v], dy[v]) : 0;
             if (phase != APPLY) add_gradient(sums, d, dy[v] * weight);
             x[v] = live ? src_gradient(k, d, dy[v]) : 0;
@@ -166,7 +169,7 @@ INLINE uint visit(const int phase, const Args *a, State *state, Spot spot, const
     }
     if (phase == APPLY) store_pack((BACKWARD ? ARRAY(data_t, diff_src) : ARRAY(data_t, dst)) + spot.at, x, a->bypass);
     if (phase == APPLY && BACKWARD && RESIDUAL) store_pack(ARRAY(data_t, diff_residual) + spot.at, dy, a->bypass);
-    return on << spot.bit;
+    return on << SHARER * VECT;
 }
 
 INLINE void settle_if_due(State *state) {
@@ -175,7 +178,7 @@ INLINE void settle_if_due(State *state) {
     state->due = next_settling(state->count, 1);
 }
 
-/* Gives the first work-item of each workspace byte the bits of its neighbours, for four rows at once. */
+/* Gives each sharer of a workspace byte the bits of them all, for four rows at once. */
 INLINE uint join_bits(LOCAL Commons *commons, uint bits) {
 #if PTX
     EACH(i, 3) if (VECT << i < 8) bits |= from_lane_xor(bits, 1 << i);
@@ -183,7 +186,7 @@ INLINE uint join_bits(LOCAL Commons *commons, uint bits) {
     SYNC();
     commons->words[LOCAL_ID] = bits;
     SYNC();
-    EACH(i, 8 / VECT) bits |= commons->words[LOCAL_ID ^ i];
+    EACH(i, SHARERS) bits |= commons->words[LOCAL_ID ^ i];
 #endif
     return bits;
 }
@@ -201,9 +204,9 @@ INLINE void sweep(const int phase, const bool held, const Args *a, const Walk *w
         Spot spots[UNROLL];
         Row rows[UNROLL];
         uint bits[(UNROLL + 3) / 4];
+#define STEP(u) (reverse ? end - 1 - (round + (u) - first) : round + (u))
         EACH(u, UNROLL) if (u < depth) {
-            const uint step = reverse ? end - 1 - (round + u - first) : round + u;
-            spots[u] = locate(a, w, step, !reverse || round + u < end ? end : 0);
+            spots[u] = locate(a, w, STEP(u), !reverse || round + u < end ? end : 0);
             load_row(phase, held, a, spots[u], rows + u);
         }
         EACH(u, UNROLL) if (u < depth) {
@@ -221,22 +224,25 @@ INLINE void sweep(const int phase, const bool held, const Args *a, const Walk *w
             }
             if (phase != APPLY && (u == depth - 1 || (u + 1) * (VECT / OWNED) % 8 == 0)) settle_if_due(state);
         }
-        if (phase == APPLY && !BACKWARD && WORKSPACE) EACH(u, UNROLL) if (u < depth) {
+        if (phase == APPLY && !BACKWARD && WORKSPACE) EACH(u, UNROLL) if (u < depth && u % MIN(SHARERS, 4) == 0) {
             if (u % 4 == 0) bits[u / 4] = join_bits(commons, bits[u / 4]);
-            if (spots[u].valid && !spots[u].bit) ARRAY(uchar, workspace)[spots[u].byte] = bits[u / 4] >> u % 4 * 8;
+            const uint own = u + SHARER;
+            if (SHARER < 4 && own < depth && round + own < end && STEP(own) < w->byte_steps)
+                ARRAY(uchar, workspace)[locate(a, w, STEP(own), end).byte] = bits[u / 4] >> own % 4 * 8;
         }
     }
 }
-
-INLINE uint bits_at(const Args *a, Spot spot) { return spot.valid ? ARRAY(uchar, workspace)[spot.byte] : 0; }
 
 /* Starts to bring a work-item's first `kept` rows on chip. */
 INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold) {
 #if FETCHES
     /* ReLU's bits are asked for first, since loads come back in order and nothing can start without them. */
-#define EARLY_BITS MIN(KEEP, VECT > 1 ? 16 : 8)
-    uint on[EARLY_BITS];
-    if (BACKWARD && WORKSPACE) EACH(step, EARLY_BITS) on[step] = bits_at(a, locate(a, w, step, kept));
+#define TURNS ((KEEP + SHARERS - 1) / SHARERS)
+    uint on[TURNS];
+    if (BACKWARD && WORKSPACE) EACH(turn, TURNS) {
+        const uint step = turn * SHARERS + SHARER;
+        on[turn] = step < MIN(kept, w->byte_steps) ? ARRAY(uchar, workspace)[locate(a, w, step, kept).byte] : 0;
+    }
     ROLLED for (uint batch = 0; batch < FETCH_BATCHES; batch++) {
         if (batch * FETCH_BATCH < kept) EACH(u, FETCH_BATCH) {
             const uint step = batch * FETCH_BATCH + u;
@@ -246,11 +252,8 @@ INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold)
         }
         close_batch();
     }
-    if (!BACKWARD || !WORKSPACE) return;
-    EACH(step, EARLY_BITS) HELD_BITS(step) = on[step];
-    ROLLED for (uint round = EARLY_BITS; round < kept; round += EARLY_BITS) {
-        EACH(u, EARLY_BITS) on[u] = bits_at(a, locate(a, w, round + u, kept));
-        EACH(u, EARLY_BITS) if (round + u < kept) HELD_BITS(round + u) = on[u];
+    if (BACKWARD && WORKSPACE) EACH(turn, TURNS) {
+        if (turn * SHARERS + SHARER < KEEP) HELD_BITS(turn * SHARERS + SHARER) = on[turn];
     }
 #else
 #define IN_REGISTERS MIN(KEEP, PACK_BYTES < 8 ? 8 : 4)
@@ -262,7 +265,7 @@ INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold)
         EACH(u, IN_REGISTERS) if (locate(a, w, round + u, kept).valid) {
             if (READS_SRC) HELD_SRC(round + u) = rows[u].src;
             if (BACKWARD) HELD_DIFF_DST(round + u) = rows[u].diff_dst;
-            if (BACKWARD && WORKSPACE) HELD_BITS(round + u) = rows[u].on;
+            if (BACKWARD && WORKSPACE && !SHARER) HELD_BITS(round + u) = rows[u].on;
         }
     }
 #endif

@@ -1,5 +1,7 @@
 """Ranks the valid ways to run a problem by the price of their stages."""
 
+import math
+
 from bnorm_ocl import candidates, validity
 from bnorm_ocl.cost import price_us
 from bnorm_ocl.hardware import Hardware
@@ -19,17 +21,22 @@ def rank(
     pins = pins or {}
     priced: list[tuple[bool, float, Conf]] = []
     reasons: dict[str, None] = {}
+    leaders: dict[str, tuple[float, Conf]] = {}
+    budget = scratchpad_budget(lowered)
     for variant in candidates.variants(lowered, hardware, pins, not deterministic, exhaustive):
         if reason := validity.why_not_built(variant):
             reasons[reason] = None
             continue
-        for conf in candidates.blockings(variant, pins, exhaustive):
+        least_us, leader = leaders.get(variant.reduction, (math.inf, None))
+        for conf in candidates.blockings(variant, pins, exhaustive, leader):
             if reason := validity.why_not_tiled(variant, conf):
                 reasons[reason] = None
                 continue
             planned = plan(variant, conf)
             time_us = sum(price_us(stage, variant) for stage in planned.stages)
-            priced.append((planned.scratchpad.size > scratchpad_budget(lowered), time_us, conf))
+            priced.append((planned.scratchpad.size > budget, time_us, conf))
+            if time_us < least_us:
+                least_us, _ = leaders[variant.reduction] = time_us, conf
     if not priced:
         raise ValueError(f"these parameters cannot run this problem: {'; '.join(list(reasons)[:3])}.")
     priced.sort(key=lambda entry: entry[:2])

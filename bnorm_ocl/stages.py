@@ -38,7 +38,7 @@ def element_bytes(lowered: Lowered) -> tuple[float, float, float]:
 def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | None = None) -> Plan:
     """`gradients` has the shapes among the parameters' gradients. `running` is "momentum" or "cumulative"."""
     lowered, view = variant.lowered, variant.lowered.view
-    reduced, read, written = (int(view.size * each) for each in element_bytes(lowered))
+    reduced, read, written = [int(view.size * each) for each in element_bytes(lowered)]
     scratchpad, stages = Scratchpad(), []
     tiling = tile(variant, conf.ic_block, conf.sp_block)
     atomic = conf.reduction == "atomic"
@@ -107,7 +107,8 @@ def plan(variant: Variant, conf: Conf, gradients: int = SHARED, running: str | N
     elif defers:
         finish("reduce_running", "reduce_running", view.ic, view.batch)
     if not variant.resident and lowered.phase != "local" and view.size:
-        update = tile(variant, conf.ic_block, conf.update_sp_block)
+        same = conf.update_sp_block == conf.sp_block
+        update = tiling if same else tile(variant, conf.ic_block, conf.update_sp_block)
         sweep("norm_backward" if lowered.backward else "norm_forward", "norm_apply", read + written, update)
     if running == "cumulative":
         stages.append(Stage("count_batch", "count_batch", 1, 8, None, {}))

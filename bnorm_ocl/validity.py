@@ -68,7 +68,6 @@ def why_not_tiled(variant: Variant, conf: Conf) -> str | None:
         if unit > most:
             return f"red=resident would need icb={unit}, above the limit of {most}; red=regular can run"
         return f"icb={conf.ic_block} is not a multiple of {unit} that is at most {most}"
-    tiling = tile(variant, conf.ic_block, conf.sp_block)
     for key, sp_block in (("sspb", conf.sp_block), ("uspb", conf.update_sp_block)):
         if 2 * view.batch * view.ic * ceil_div(view.sp, sp_block) > _MOST_GROUPS and sp_block < view.sp:
             return f"{key}={sp_block} makes too many parts; use a larger one"
@@ -78,7 +77,7 @@ def why_not_tiled(variant: Variant, conf: Conf) -> str | None:
         return None
     if min(conf.sp_block, view.sp) != min(conf.update_sp_block, view.sp):
         return "red=resident needs uspb equal to sspb"
-    if tiling.parts == 1:
+    if conf.sp_block >= view.sp or (tiling := tile(variant, conf.ic_block, conf.sp_block)).parts == 1:
         return None
     if not variant.shares_slabs:
         return f"red=resident needs sspb of at least {view.sp} here, as work-groups cannot share a slab"

@@ -67,9 +67,10 @@ class Variant:
 
     @cached_property
     def work_items(self) -> int:
-        """That a compute unit runs at once. Scalar accesses need half the registers and twice the loads."""
-        narrow = self.vect == 1 and self.lowered.dtype is not DataType.F64
-        return self.hardware.resident_work_items * (2 if narrow else 1)
+        """That a compute unit runs at once. One channel and a short pack need half the registers."""
+        dtype = self.lowered.dtype
+        narrow = self.vect == 1 or (self.lowered.view.along and self.vect * dtype.size < 16)
+        return self.hardware.resident_work_items * (2 if narrow and dtype is not DataType.F64 else 1)
 
     @cached_property
     def residents(self) -> int:

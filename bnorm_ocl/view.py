@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from bnorm_ocl.dtypes import DataType
 from bnorm_ocl.problem import Problem
@@ -29,34 +30,34 @@ class View:
     spanned: bool = False  # statistics run over batch too
     groups: int = 0  # if set, `ic` counts samples × groups and `inner` channels: see cl/group_lines.h
 
-    @property
+    @cached_property
     def sp(self) -> int:
         return self.outer * self.inner
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.batch * self.sp * self.ic
 
-    @property
+    @cached_property
     def along(self) -> bool:
         """Whether neighbours in memory belong to one channel."""
         return self.inner > 1
 
-    @property
+    @cached_property
     def line(self) -> int:
         """The length of the last axis, which a vector may not cross."""
         return self.inner if self.along else self.ic
 
-    @property
+    @cached_property
     def channels(self) -> int:
         """That have a scale and a shift."""
         return self.groups * self.inner or self.ic
 
-    @property
+    @cached_property
     def statistics(self) -> int:
         return (1 if self.spanned else self.batch) * self.ic // self.fold
 
-    @property
+    @cached_property
     def workspace_size(self) -> int:
         """One bit an element, each line padded to whole bytes. See `workspace_byte` in cl/element.h."""
         return self.size // self.line * ceil_div(self.line, 8)

@@ -9,43 +9,68 @@ from bnorm_ocl.tiling import Tiling, duty_width
 from bnorm_ocl.variant import Variant
 from bnorm_ocl.view import ceil_div, round_up
 
-_WARP, _SECTOR_BYTES, _LINE_BYTES = 32, 32, 128
+_WARP, _SECTOR_BYTES, _LINE_BYTES, _PAGE_BYTES = 32, 32, 128, 4096
 
 # Waits, in DRAM latencies.
-_FIRST_AND_LAST_ACCESS = 6.8
-_ROUND_OF_LOADS = 1.15
-_DEPENDENT_INSTRUCTION = 0.008
-_MERGE_LEVEL = 0.99  # on a full compute unit
-_MEETING_HOP = 2.96
-_SKEW = 2.7  # among parts that span the device
-_KILOLETTER = 0.011
+_FIRST_AND_LAST_ACCESS = 2.5
+_ROUND_OF_LOADS = 0.56
+_DEPENDENT_INSTRUCTION = 0.011
+_MERGE_LEVEL = 0.44
+_BARRIER = 0.87  # more for each level, in a work-group of 512
+_MEETING_HOP = 3.3
+_SKEW = 4.3  # among parts that span the device
+_KILOLETTER = 0.022
+_FINISH_LAUNCH = 1.9
+_FINISH_RECORD = 1.3
+_TURNOVER = 1.6  # from one resident work-group to the next
+# The share of a later wave's waits that shows, where a neighbour runs meanwhile.
+_RESIDENT_WAVE = 0.73
+_REDUCE_WAVE = 0.23
+_APPLY_WAVE = 0.011
 
-_HIDDEN_BY_NEIGHBOUR = {True: 0.14, False: 0.57}  # of a later wave's waits, with and without a resident slab
-_ROW_INSTRUCTIONS = 12
-_BIT_INSTRUCTIONS = 8  # more, where neighbours along a channel share a byte of the workspace
-_SHARED_LINE = 0.46  # the share of a line that is fetched again for a tile that comes later
-_DRIFT_CACHES = 16  # tiles side by side fall out of step within this many cachefuls
-# Where there is no reduce phase.
-_PLAIN_WAVE = 0.02  # the share of a later wave's waits that shows
-_PLAIN_DRIFT = 0.12  # the bandwidth that long work-groups lose by straying from the order of memory
-_PLAIN_DRIFT_STEPS = 10.0  # at which half of that is lost
-_PLAIN_PIECE_BYTES = 3.0  # that each contiguous piece of a stripe costs beyond its own
+# Instructions of one work-item, in the time of a multiply-add.
+_ELEMENT = 0.38
+_GRADIENT = 0.44  # more, for an element of backward
+_OPERATION = 0.12  # of an activation
+_SLOPE_OPERATION = 0.4
+_ROW = 23.0
+_LINE = 5.1  # more for a row along a channel
+_BITS = 5.0  # and for one that shares a byte of the workspace
+_START = 180.0
+_MERGE = 79.0  # for each level
+_COEFFICIENTS = 45.0  # of a channel
+_FINISH = 75.0  # of a channel
+_EXPOSED = 0.28  # the share of the first wave's work on held rows that no load overlaps
 
-_UNIT_SHARE = 0.65  # of a lone work-group's copy
-_DRAM_SHARE = 0.9  # the rest of a copy's time is under the other resources here
+# Bandwidth.
+_DRAM_SHARE = 0.83  # the rest of a copy's time is under the other terms here
+_UNIT_SHARE = 0.84  # of a lone work-group's copy
+_REQUEST = 0.58  # the share of a line's time that a request for less takes
+_SHARED_SECTOR = 0.29  # the share of a sector that moves again for another piece of it
+_SHARED_LINE = 0.35  # and of a line, for a tile that comes later
+_STRAYING = 0.27  # the share of tiles side by side that do come later
+_STRAYING_CACHES = 11.0  # half of them after this many cachefuls
+_PIECE_BYTES = 6.8  # that each contiguous piece of a stripe costs beyond its own
+_CAMPING = 0.022  # for each halving of the share of a page's banks that a wave's pieces fall in
+# What work-groups lose by straying from the order of memory, and the steps at which they lose half of that.
+_DRIFT = 0.41
+_DRIFT_STEPS = 4.3
+_RESIDENT_DRIFT = 0.36
+_RESIDENT_DRIFT_STEPS = 61.0
 
 
 def finish_us(stage: Stage, variant: Variant) -> float:
     hardware, team = variant.hardware, stage.arguments.get("team", 1)
     records = ceil_div(stage.bytes // variant.record_bytes, stage.arguments.get("units", 1) * team)
     waves = max(1, stage.groups / (2 * hardware.compute_units * variant.residents))
-    return hardware.latency_us * (1.9 + 0.87 * records * waves + _MERGE_LEVEL * _levels(team))
+    return hardware.latency_us * (
+        _FINISH_LAUNCH + _FINISH_RECORD * records * waves + _MERGE_LEVEL * _levels(team)
+    )
 
 
 def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     hardware, lowered, view = variant.hardware, variant.lowered, variant.lowered.view
-    resident, applies = variant.resident, stage.kernel in ("norm_resident", "norm_apply")
-    reduces = stage.kernel != "norm_apply"
+    resident, reduces = variant.resident, stage.kernel != "norm_apply"
 
     # Occupancy. The parts of a slab run together, and a last wave that is not full still takes half its time.
     capacity = hardware.compute_units * variant.residents
@@ -57,73 +82,77 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     )
 
     # Bytes, and where they live.
-    reduced, read, _ = (view.size * each for each in element_bytes(lowered))
+    reduced, read, _ = element_bytes(lowered)
     streamed = max(0, 1 - variant.keep / tiling.steps) if resident else 1
-    again = reduced * streamed * (applies and lowered.reduces)
-    once = stage.bytes - (0 if resident else again)
+    again = view.size * reduced * streamed * (resident or (lowered.reduces and not reduces))
+    moved = stage.bytes + again * resident
     cached = again * hit_rate(again / waves if resident else again, hardware.cache_bytes)
-    waste, requests = _waste(tiling, variant, once, apart=resident and capacity < tiling.parts * tiling.tiles)
-    if not lowered.reduces:
-        waste += _plain_waste(tiling, variant)
+    waste, requests = _waste(stage, tiling, variant, apart=resident and capacity < together * tiling.tiles)
+    if resident or not reduces:
+        steps = tiling.steps * streamed
+        most, half_steps = (_RESIDENT_DRIFT, _RESIDENT_DRIFT_STEPS) if resident else (_DRIFT, _DRIFT_STEPS)
+        waste += most * steps / (steps + half_steps)
     dram_ns = _DRAM_SHARE * (
-        (once + again - cached) * (1 + waste) / hardware.dram_gbps + cached / hardware.cache_gbps
+        (moved - cached) * (1 + waste) / hardware.dram_gbps + cached / hardware.cache_gbps
     )
     share = busiest / stage.groups * tiling.tiles * tiling.ic_block / tiling.samples / view.ic
-    unit_ns = (once + again) * share * (1 + requests) / (_UNIT_SHARE * hardware.unit_gbps)
+    unit_ns = moved * share * (1 + requests) / (_UNIT_SHARE * hardware.unit_gbps)
 
     # Instructions: all that a compute unit issues, and the chain of one work-item's.
-    activation = KINDS[lowered.activation].operations * (0.55 if lowered.backward else 0.27)
-    row = variant.vect * (1 + lowered.backward + activation) + _ROW_INSTRUCTIONS
-    row += _BIT_INSTRUCTIONS * (lowered.workspace and view.along and variant.vect < 8)
-    instructions = tiling.steps * row * (1 + resident)
+    levels = _merge_levels(tiling, variant) if reduces else 0
+    rows = tiling.steps * _row_instructions(variant) * (1 + resident)
     work_items = round_up(tiling.lanes * (tiling.ic_block if view.along else tiling.height), _WARP)
-    issue_ns = busiest * work_items * instructions / hardware.unit_gops
-    rounds = tiling.steps / variant.unroll * streamed * (1 + resident)
+    fixed = variant.work_group * (_START + levels * _MERGE)
+    fixed += round_up(tiling.ic_block, _WARP) * (_COEFFICIENTS + reduces * _FINISH)
+    issue_ns = busiest * (work_items * rows + fixed) / hardware.unit_gops
+    rounds = ceil_div(math.ceil(tiling.steps * streamed), variant.unroll) * (1 + resident)
     if resident and (read > reduced or not variant.fetches):  # held rows that still wait on a load
         rounds += tiling.steps / variant.unroll * (1 - streamed)
-    chain_us = (
-        waves * (rounds * _ROUND_OF_LOADS + instructions * _DEPENDENT_INSTRUCTION) * hardware.latency_us
-    )
+    chain_us = waves * (rounds * _ROUND_OF_LOADS + rows * _DEPENDENT_INSTRUCTION) * hardware.latency_us
 
-    waits = _FIRST_AND_LAST_ACCESS + reduces * _merges(
-        stage, tiling, variant, min(busiest, variant.residents)
+    waits = (
+        _FIRST_AND_LAST_ACCESS
+        + levels * (_MERGE_LEVEL + _BARRIER * variant.work_group / 512)
+        + _meeting(stage, tiling, variant)
     )
-    hidden = _HIDDEN_BY_NEIGHBOUR[resident] * (capacity >= 2 * together and variant.residents > 1)
-    if not lowered.reduces and variant.residents > 1:
-        hidden = 1 - _PLAIN_WAVE
-    wait_us = waits * (1 + (waves - 1) * (1 - hidden)) * hardware.latency_us
-    # Nothing overlaps the first wave's work on rows that are held.
-    exposed_us = 0.64 * issue_ns / 1e3 * (1 - streamed * resident) / waves
-    return (
-        wait_us
-        + exposed_us
-        + math.hypot(dram_ns / 1e3, unit_ns / 1e3, issue_ns / 1e3, chain_us)
-        + _atomics_us(stage, variant)
-    )
+    shown = _RESIDENT_WAVE if resident else _REDUCE_WAVE if reduces else _APPLY_WAVE
+    if capacity < 2 * together or variant.residents == 1:
+        shown = 1
+    wait_us = (waits + (waves - 1) * (waits * shown + resident * _TURNOVER)) * hardware.latency_us
+    exposed_us = _EXPOSED * issue_ns / 1e3 * (1 - streamed * resident) / waves
+    resources_us = math.hypot(dram_ns / 1e3, unit_ns / 1e3, issue_ns / 1e3, chain_us)
+    return wait_us + exposed_us + resources_us + _atomics_us(stage, variant)
 
 
-def _waste(tiling: Tiling, variant: Variant, nbytes: float, apart: bool) -> tuple[float, float]:
+def _row_instructions(variant: Variant) -> float:
+    lowered = variant.lowered
+    activation = KINDS[lowered.activation].operations * (_SLOPE_OPERATION if lowered.backward else _OPERATION)
+    row = _ROW + _LINE * lowered.view.along + _BITS * (lowered.workspace and variant.vect < 8)
+    return row + variant.vect * (_ELEMENT + _GRADIENT * lowered.backward + activation)
+
+
+def _waste(stage: Stage, tiling: Tiling, variant: Variant, apart: bool) -> tuple[float, float]:
     """The extra shares of DRAM traffic and of cache requests that a narrow tile causes."""
     view, size = variant.lowered.view, variant.lowered.dtype.size
     if view.along:
         piece, pitch = min(tiling.lanes * variant.vect, view.inner) * size, view.inner * size
     elif tiling.tiles > 1:
         piece, pitch = tiling.ic_block * size, view.ic * size
+    elif tiling.samples > 1:
+        piece = pitch = view.ic * size
     else:
         return 0, 0
-    waste = overfetch(piece, pitch, _SECTOR_BYTES)
-    if tiling.tiles > 1 and (view.outer > 1 or not view.along):
-        late = 1 if apart else 0.73 * min(1, nbytes / (_DRIFT_CACHES * variant.hardware.cache_bytes))
-        run, rows_apart = tiling.ic_block * view.inner * size, view.ic * view.inner * size
-        waste += late * _SHARED_LINE * overfetch(run, rows_apart, _LINE_BYTES)
-    return waste, 0.41 * overfetch(piece, pitch, _LINE_BYTES)
-
-
-def _plain_waste(tiling: Tiling, variant: Variant) -> float:
-    view = variant.lowered.view
-    piece = min(tiling.lanes * variant.vect, view.line) * variant.lowered.dtype.size
-    scattered = _PLAIN_PIECE_BYTES / piece if tiling.tiles > 1 else 0
-    return scattered + _PLAIN_DRIFT * tiling.steps / (tiling.steps + _PLAIN_DRIFT_STEPS)
+    waste = _SHARED_SECTOR * overfetch(piece, pitch, _SECTOR_BYTES)
+    if tiling.tiles > 1:
+        waste += _PIECE_BYTES / piece
+        if view.outer > 1:
+            caches = stage.bytes / variant.hardware.cache_bytes
+            late = 1 if apart else _STRAYING * caches / (caches + _STRAYING_CACHES)
+            run, rows_apart = tiling.ic_block * view.inner * size, view.ic * view.inner * size
+            waste += late * _SHARED_LINE * overfetch(run, rows_apart, _LINE_BYTES)
+            if apart:
+                waste += _CAMPING * math.log2(max(1, math.gcd(rows_apart, _PAGE_BYTES) / run))
+    return waste, _REQUEST * overfetch(piece, pitch, _LINE_BYTES)
 
 
 def _levels(rows: int) -> int:
@@ -131,22 +160,23 @@ def _levels(rows: int) -> int:
     return (rows > 1) + (rows > 12) + (rows > 96)
 
 
-def _merges(stage: Stage, tiling: Tiling, variant: Variant, neighbours: float) -> float:
-    """The waits between a tile's two sweeps, in latencies."""
-    view, hardware = variant.lowered.view, variant.hardware
-    if view.along and tiling.height % _WARP == 0 and hardware.ptx:
+def _merge_levels(tiling: Tiling, variant: Variant) -> int:
+    view = variant.lowered.view
+    if view.along and tiling.height % _WARP == 0 and variant.hardware.ptx:
         levels = 1 + _levels(tiling.height // _WARP)
     elif not view.along and variant.vect > 1:
         levels = 1 + _levels(tiling.slices)
     else:
         levels = _levels(tiling.height)
-    crowding = (neighbours * variant.work_group / variant.work_items) ** 2
-    waits = _MERGE_LEVEL * crowding * (levels + variant.resident * _levels(view.fold))
-    if variant.resident and tiling.parts > 1:
-        hops = 1 if duty_width(tiling, variant.work_group) == tiling.ic_block else 2
-        waits += _MEETING_HOP * hops + _SKEW * tiling.parts / hardware.compute_units
-        waits += _KILOLETTER * stage.groups * tiling.ic_block / 1024
-    return waits
+    return levels + variant.resident * _levels(view.fold)
+
+
+def _meeting(stage: Stage, tiling: Tiling, variant: Variant) -> float:
+    if not variant.resident or tiling.parts == 1:
+        return 0
+    hops = 1 if duty_width(tiling, variant.work_group) == tiling.ic_block else 2
+    letters = stage.groups * tiling.ic_block / 1024
+    return _MEETING_HOP * hops + _SKEW * tiling.parts / variant.hardware.compute_units + _KILOLETTER * letters
 
 
 def _atomics_us(stage: Stage, variant: Variant) -> float:

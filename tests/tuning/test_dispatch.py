@@ -42,7 +42,7 @@ def random_shape(rng, kind):
 
 
 @pytest.mark.parametrize("device", ["this", "h100"])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "--tag=nchw --dt=f32 --flags=CHR mb3ic72ih9iw11"])
 def test_200_shapes_need_at_most_8_programs(engine, h100, device, kind):
     hardware, rng, programs = h100 if device == "h100" else engine.hardware, random.Random(0), set()
     for _ in range(200):

@@ -57,20 +57,18 @@ class Launcher:
         self, queue: Any, memory: Mapping[str, Memory], wait_for: Any = None, known: Pointers = _NULL
     ) -> Any:
         """Returns an event under OpenCL. An array that neither `memory` nor `known` names is null."""
-        return self._enqueue(queue, *self.pointers(memory, known), wait_for)
+        buffers, head = self.pointers(memory, known)
+        return self.run_at(queue, head, buffers, wait_for)
 
-    def run_at(self, queue: Any, addresses: list[int]) -> None:
-        """For plain addresses, listed in the order of `abi.HEAD`. It may change the list."""
-        self._enqueue(queue, _NULL[0].copy(), addresses, None)
-
-    def _enqueue(self, queue: Any, buffers: list[Any], head: list[int], wait_for: Any) -> Any:
+    def run_at(self, queue: Any, head: list[int], buffers: list[Any] = _NULL[0], wait_for: Any = None) -> Any:
+        """Takes plain addresses, or offsets into `buffers`, in the order of `abi.HEAD`. May change `head`."""
         runtime = self._runtime
-        lends_scratchpad = self.scratchpad_size and buffers[_SCRATCHPAD] is None and not head[_SCRATCHPAD]
         if runtime.forked:
             runtime.check_process()
+        lends_scratchpad = self.scratchpad_size and buffers[_SCRATCHPAD] is None and not head[_SCRATCHPAD]
         with runtime.lock:
             if lends_scratchpad or self._mailbox_bytes:
-                lane = runtime.lane(queue)
+                lane, buffers = runtime.lane(queue), buffers.copy()
                 if lends_scratchpad:
                     buffers[_SCRATCHPAD], head[_SCRATCHPAD] = lane.scratchpad(self.scratchpad_size)
                 if self._mailbox_bytes:

@@ -177,13 +177,9 @@ class CudaRuntime(Runtime):
     def enqueue(
         self, queue: int, launches: Sequence[Launch], buffers: list[Any], head: bytes, wait_for: Any = None
     ) -> None:
-        if int(driver.cuCtxGetCurrent()[1]) == self._context_handle:
-            self._launch(queue, launches, head)
-        else:
+        if int(driver.cuCtxGetCurrent()[1]) != self._context_handle:  # a new thread, or another device's
             with self._current():
-                self._launch(queue, launches, head)
-
-    def _launch(self, queue: int, launches: Sequence[Launch], head: bytes) -> None:
+                return self.enqueue(queue, launches, buffers, head)
         for function, groups, size, local_bytes, tail in launches:
             self._structure.raw = head + tail
             configuration = self._configure(groups, size, local_bytes, queue)

@@ -1,9 +1,10 @@
 """One call of any norm, as every path takes it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch._C import _current_graph_task_id
 
 from bnorm_ocl.dtypes import DataType
 from bnorm_ocl.torch.activations import Flat
@@ -14,6 +15,9 @@ DATA_TYPES = {
     torch.bfloat16: DataType.BF16,
     torch.float64: DataType.F64,
 }
+
+# The fields of a Spec or of Tensors, in order. A repeated call has no time to build the named tuples.
+Fields = tuple[Any, ...]
 
 
 class Spec(NamedTuple):
@@ -27,6 +31,9 @@ class Spec(NamedTuple):
     activation: Flat
     process_group: str = ""  # the name of the one that shares the statistics
     ranks: int = 1
+
+
+ALONE = "", 1  # the last fields of a Spec whose statistics no other rank shares
 
 
 class Tensors(NamedTuple):
@@ -44,9 +51,6 @@ class Tensors(NamedTuple):
     running_variance: Tensor | None = None
     running_count: Tensor | None = None
 
-    def untracked(self) -> "Tensors":
-        return Tensors(*self[:8])
-
 
 def real_type(dtype: torch.dtype) -> torch.dtype:
     """The type of the arithmetic and of the statistics."""
@@ -60,11 +64,11 @@ def per_channel(values: Tensor, like: Tensor) -> Tensor:
 
 def recomputing() -> bool:
     """Whether this forward call is activation checkpointing's second, which runs inside a backward pass."""
-    return torch._C._current_graph_task_id() != -1
+    return _current_graph_task_id() != -1
 
 
 def with_statistics(
     training: bool, mean: Tensor | None, variance: Tensor | None, count: Tensor | None = None
 ) -> tuple[Tensor | None, ...]:
     """The last fields of Tensors: running statistics are updated in training, and else are the given ones."""
-    return (None, None, mean, variance, count) if training else (mean, variance)
+    return (None, None, mean, variance, count) if training else (mean, variance, None, None, None)

@@ -62,6 +62,7 @@ class Step:
     def __init__(self, desc: Descriptor, device: torch.device, narrow: frozenset[str]) -> None:
         self.desc, self.device, self.narrow = desc, device, narrow
         self.primitive, self._index, self._nbytes = Primitive(desc), device.index, desc.problem.nbytes
+        self._launcher = functools.cache(functools.partial(self.primitive.launcher, narrow=narrow))
 
     def run(self, addresses: list[int], aligned: bool) -> None:
         raise NotImplementedError
@@ -69,7 +70,7 @@ class Step:
 
 class CudaStep(Step):
     def run(self, addresses: list[int], aligned: bool) -> None:
-        launcher = self.primitive.launcher(aligned, self.narrow)
+        launcher = self._launcher(aligned)
         if launcher.scratchpad_size:
             # The allocator hands this out again only to later work on the same stream.
             scratchpad = torch.empty(launcher.scratchpad_size, dtype=torch.uint8, device=self.device)
@@ -85,7 +86,7 @@ class HostStep(Step):
                 if addresses[slot]:
                     pages.prefer_huge(addresses[slot], self._nbytes)
         try:
-            self.primitive.launcher(aligned, self.narrow).run_at(queue, addresses)
+            self._launcher(aligned).run_at(queue, addresses)
         finally:  # or an interrupt would free tensors that a kernel still writes
             openmp.finish(queue, self.desc.lowered.view.size)
 

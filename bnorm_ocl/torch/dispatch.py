@@ -2,12 +2,13 @@
 
 import torch
 from torch import Tensor, nn
+from torch._C import _is_tracing
 from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 
 from bnorm_ocl.torch import autograd, composed, devices, ops, plan, stock
 from bnorm_ocl.torch.activations import IDENTITY
-from bnorm_ocl.torch.call import Spec, Tensors, per_channel, real_type
+from bnorm_ocl.torch.call import Fields, Spec, Tensors, per_channel, real_type
 from bnorm_ocl.torch.checks import (
     check_keywords,
     has_dense_statistics,
@@ -22,17 +23,17 @@ from bnorm_ocl.torch.tracking import exporting
 _KNOWN_TYPES = (Tensor, nn.Parameter, FakeTensor, FunctionalTensor)  # another subclass may have no memory
 
 
-def normalize(spec: Spec, tensors: Tensors) -> Tensor:
-    if spec.norm == "group" and torch._C._is_any_autocast_enabled():
-        tensors = _autocast(spec, tensors)
-    if not (ops.watched() or autograd.transformed() or torch._C._is_tracing()):
+def normalize(spec: Fields, tensors: Fields) -> Tensor:
+    if spec[0] == "group" and torch._C._is_any_autocast_enabled():
+        tensors = _autocast(Spec(*spec), Tensors(*tensors))
+    if not (ops.watched() or autograd.transformed() or _is_tracing()):
         try:
-            found = plan.lookup(spec, tensors, wanted_grads(tensors))
+            found = plan.recall(spec, tensors)
         except (AttributeError, TypeError):  # an argument of the wrong type, which _route reports
             found = None
         if found is not None:
             return autograd.run(found, tensors)
-    return _route(spec, tensors)
+    return _route(Spec(*spec), Tensors(*tensors))
 
 
 def _autocast(spec: Spec, tensors: Tensors) -> Tensors:

@@ -12,17 +12,17 @@ from torch.nn.parallel import DistributedDataParallel
 
 from bnorm_ocl.activations import Activation
 from bnorm_ocl.torch.activations import Flat, flatten
-from bnorm_ocl.torch.call import Spec, Tensors, with_statistics
+from bnorm_ocl.torch.call import ALONE, with_statistics
 from bnorm_ocl.torch.dispatch import normalize
 
 Fusion = tuple[Tensor | None, Tensor | None, Tensor | None]  # residual, pre_bias, mask
 
 
-def _peers(module: nn.SyncBatchNorm) -> tuple[str, int] | tuple[()]:
+def _peers(module: nn.SyncBatchNorm) -> tuple[str, int]:
     """The last fields of Spec."""
     distributed = torch.distributed
     if not (module.training and distributed.is_available() and distributed.is_initialized()):
-        return ()
+        return ALONE
     group: Any = distributed.group.WORLD if module.process_group is None else module.process_group
     return group.group_name, group.size()
 
@@ -45,7 +45,7 @@ def _running(module: Any) -> tuple[Tensor | None, Tensor | None, Tensor | None]:
 
 def _batch_norm(module: _BatchNorm, x: Tensor, fusion: Fusion, activation: Flat) -> Tensor:
     module._check_input_dim(x)
-    peers: tuple[str, int] | tuple[()] = ()
+    peers = ALONE
     if isinstance(module, nn.SyncBatchNorm):
         module._check_non_zero_input_channels(x)
         peers = _peers(module)
@@ -56,8 +56,8 @@ def _batch_norm(module: _BatchNorm, x: Tensor, fusion: Fusion, activation: Flat)
     if mean is None and variance is None and not training:
         training, count = True, None
     return normalize(
-        Spec("batch", 0, training, module.momentum, module.eps, activation, *peers),
-        Tensors(x, *_affine(module), *fusion, *with_statistics(training, mean, variance, count)),
+        ("batch", 0, training, module.momentum, module.eps, activation, *peers),
+        (x, *_affine(module), *fusion, *with_statistics(training, mean, variance, count)),
     )
 
 
@@ -85,8 +85,8 @@ def _instance_norm(module: _InstanceNorm, x: Tensor, fusion: Fusion, activation:
     training = module.training or not module.track_running_stats
     statistics = with_statistics(training, *_running(module)[:2])
     return normalize(
-        Spec("instance", 0, training, module.momentum or 0.0, module.eps, activation),
-        Tensors(x, *_affine(module), *fusion, *statistics),
+        ("instance", 0, training, module.momentum or 0.0, module.eps, activation, *ALONE),
+        (x, *_affine(module), *fusion, *statistics),
     )
 
 
@@ -127,8 +127,8 @@ class _Fused(nn.Module):
         if isinstance(self, _InstanceNorm):
             return _instance_norm(self, input, (residual, pre_bias, mask), flat)
         return normalize(
-            Spec("group", self.num_groups, True, 0.0, self.eps, flat),
-            Tensors(input, *_affine(self), residual, pre_bias, mask),
+            ("group", self.num_groups, True, 0.0, self.eps, flat, *ALONE),
+            (input, *_affine(self), residual, pre_bias, mask, None, None, None, None, None),
         )
 
     def extra_repr(self) -> str:

@@ -8,9 +8,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import _len_torch_dispatch_stack
+from torch.compiler import is_compiling
 
 from bnorm_ocl.torch import autograd, plan
-from bnorm_ocl.torch.call import Spec, Tensors
+from bnorm_ocl.torch.call import Fields, Spec, Tensors
 from bnorm_ocl.torch.checks import (
     check_keywords,
     has_dense_statistics,
@@ -53,7 +55,7 @@ def parse(arguments: tuple) -> tuple[Spec, Tensors, int]:
 
 def watched() -> bool:
     """Whether a compiler or a dispatch mode must see the call as an operator."""
-    return torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack() > 0
+    return is_compiling() or _len_torch_dispatch_stack() > 0
 
 
 def run(spec: Spec, tensors: Tensors) -> Tensor:
@@ -120,7 +122,8 @@ def _fake_backward(grad: Tensor, notes: Tensor, has_residual: bool, *arguments: 
     spec, kept, grads = _parse_backward(grad, has_residual, arguments)
     kept = densify(kept)
     outline = Outline(spec, kept, grads)
-    return [x for x in outline.empty_gradients(arrange(grad, outline.channels_last), kept) if x is not None]
+    models: Fields = (*kept, arrange(grad, outline.channels_last))
+    return [torch.empty_like(models[model]) for _, model in outline.writes]
 
 
 class _Operators(Outline):
@@ -128,16 +131,19 @@ class _Operators(Outline):
 
     notes: Tensor
 
-    def forward(self, tensors: Tensors) -> tuple[Tensor, Tensor | None]:
+    def forward(self, tensors: Fields) -> tuple[Tensor, Tensor | None]:
         with torch._C._AutoDispatchBelowAutograd():
             dst, self.notes = _norm(*tensors, *settings(self.spec, self.grads))
         return dst, self.notes
 
-    def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
+    def backward(self, grad: Tensor, kept: Fields, notes: Tensor | None) -> Gradients:
         grad = arrange(grad, self.channels_last)
-        arguments = (grad, notes, self.problem.residual, *kept[:8], *settings(self.spec, self.grads))
-        found = iter(_norm_backward(*arguments))
-        return tuple(next(found) if written else None for written in self.writes)
+        kept = Tensors(*kept)[:8]
+        arguments = (grad, notes, self.problem.residual, *kept, *settings(self.spec, self.grads))
+        gradients: Gradients = [None] * 5
+        for (index, _), gradient in zip(self.writes, _norm_backward(*arguments), strict=True):
+            gradients[index] = gradient
+        return gradients
 
 
 def _with_autograd(*arguments: Any) -> tuple[Tensor, Tensor]:

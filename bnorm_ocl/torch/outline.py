@@ -1,9 +1,8 @@
 """What the kernels are to compute for a call and what its backward keeps, with no word of devices."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from operator import itemgetter
 
 import torch
 from torch import Tensor
@@ -11,12 +10,13 @@ from torch import Tensor
 from bnorm_ocl.activations import Activation
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.running import RunningStats
-from bnorm_ocl.torch.call import DATA_TYPES, Spec, Tensors
+from bnorm_ocl.torch.call import DATA_TYPES, Fields, Spec, Tensors
 from bnorm_ocl.torch.layout import is_channels_last
 from bnorm_ocl.view import lower
 
 NO_GRADS, DATA_GRADS, ALL_GRADS = range(3)
-Gradients = Sequence[Tensor | None]  # of src, scale, shift, residual and pre_bias
+Gradients = list[Tensor | None]  # of src, scale, shift, residual and pre_bias
+GRAD = -1  # the place of the output's gradient, when it follows the tensors that backward keeps
 
 
 def wanted_grads(tensors: Tensors) -> int:
@@ -81,10 +81,19 @@ class Outline:
         lowered = lower(self.backward_problem)
         self.keeps_src = spec.training or grads == ALL_GRADS or lowered.recomputes
         self.keeps_residual = problem.residual and lowered.recomputes
+        dropped = {0: not self.keeps_src, 3: not self.keeps_residual}
+        present = [index for index in range(8) if tensors[index] is not None]
+        self.kept = [index for index in present if not dropped.get(index)]
+        # Autograd charges for each argument and each saved value, even None, so trailing ones are left off.
+        self.differentiable = slice(max(index for index in present if index < 5) + 1)
+        saved = [index if index in self.kept else -2 for index in range(max(self.kept, default=0) + 1)]
+        self.to_save = itemgetter(*saved, -1)  # from the tensors, then None, then the notes
         scale, shift, pre_bias = [
             grads == ALL_GRADS and x is not None for x in (tensors.scale, tensors.shift, tensors.pre_bias)
         ]
-        self.writes = (True, scale, shift, self.backward_problem.residual, pre_bias)  # which Gradients
+        written = (True, scale, shift, self.backward_problem.residual, pre_bias)
+        # The place of each gradient that the kernels write, and of the tensor that it is laid out like.
+        self.writes = [(index, model) for index, model in enumerate((GRAD, 1, 2, GRAD, 4)) if written[index]]
 
         self.offsets: dict[str, int] = {}
         self.notes_size = 0
@@ -96,17 +105,10 @@ class Outline:
             self.offsets["workspace"] = self.notes_size
             self.notes_size += lowered.view.workspace_size
 
-    def empty_gradients(self, grad: Tensor, kept: Tensors) -> Gradients:
-        """Room for those that the kernels write."""
-        models: tuple[Any, ...] = (grad, kept.scale, kept.shift, grad, kept.pre_bias)
-        return [
-            torch.empty_like(x) if written else None for x, written in zip(models, self.writes, strict=True)
-        ]
-
-    def forward(self, tensors: Tensors) -> tuple[Tensor, Tensor | None]:
+    def forward(self, tensors: Fields) -> tuple[Tensor, Tensor | None]:
         """Gives the output and the notes."""
         raise NotImplementedError
 
-    def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
-        """`kept` lacks what this outline does not keep."""
+    def backward(self, grad: Tensor, kept: Fields, notes: Tensor | None) -> Gradients:
+        """`kept` has the first fields of Tensors, with None for what this outline does not keep."""
         raise NotImplementedError

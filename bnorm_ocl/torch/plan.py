@@ -2,25 +2,27 @@
 
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, empty_like, is_grad_enabled, uint8
+from torch._C import _increment_version
 
 from bnorm_ocl.abi import SLOTS
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
 from bnorm_ocl.torch import devices
-from bnorm_ocl.torch.call import Spec, Tensors, real_type, recomputing
+from bnorm_ocl.torch.call import Fields, Spec, Tensors, real_type, recomputing
 from bnorm_ocl.torch.collectives import gather
 from bnorm_ocl.torch.devices import Step
+from bnorm_ocl.torch.guards import Guard
 from bnorm_ocl.torch.layout import arrange
-from bnorm_ocl.torch.outline import Gradients, Outline
+from bnorm_ocl.torch.outline import GRAD, Gradients, Outline, wanted_grads
 
 MAX_PLANS = 2048
 _NAMES = Tensors._fields
+_NULL = [0] * len(SLOTS)
 _NARROW = (torch.float16, torch.bfloat16)
 _SRC, _DST, _RESIDUAL, _DIFF_DST, _PARTIALS = map(
     SLOTS.__getitem__, ("src", "dst", "residual", "diff_dst", "partials")
@@ -31,11 +33,6 @@ def _places(names: Iterable[tuple[str, int]]) -> list[tuple[int, int]]:
     return [(SLOTS[name], place) for name, place in names]
 
 
-def _add_addresses(addresses: list[int], places: list[tuple[int, int]], tensors: Sequence[Any]) -> None:
-    for slot, index in places:
-        addresses[slot] = tensors[index].data_ptr()
-
-
 class Plan(Outline):
     def __init__(self, spec: Spec, tensors: Tensors, grads: int) -> None:
         super().__init__(spec, tensors, grads)
@@ -43,12 +40,15 @@ class Plan(Outline):
         self.real = real_type(tensors.src.dtype)
         self.tracks = tensors.running_mean is not None
         inputs = [(name, index) for index, name in enumerate(_NAMES) if tensors[index] is not None]
-        dropped = {"src": not self.keeps_src, "residual": not self.keeps_residual}
         # Each of these pairs an argument's slot with its place in a tuple of tensors, or in the notes.
         self.inputs, self.noted = _places(inputs), _places(self.offsets.items())
-        self.kept = _places((name, index) for name, index in inputs if index < 8 and not dropped.get(name))
-        self.gradients = _places(("diff_" + _NAMES[index], index) for index in range(5) if self.writes[index])
-        small = [(name, index) for name, index in inputs if name not in dropped]
+        self.read_backward = _places([*((_NAMES[index], index) for index in self.kept), ("diff_dst", GRAD)])
+        self.full_size = [index for _, index in self.read_backward if index in (0, 3, GRAD)]
+        self.gradients = [(SLOTS["diff_" + _NAMES[index]], index, model) for index, model in self.writes]
+        # PyTorch's batch norm marks only its counter as changed, and its instance norm the statistics.
+        changed = slice(8, 10) if spec.norm == "instance" else slice(10, 11)
+        self.changed = changed if tensors[changed.start] is not None else None
+        small = [(name, index) for name, index in inputs if name not in ("src", "residual")]
         narrow = [name for name, index in small if tensors[index].dtype in _NARROW]  # type: ignore[union-attr]
         self.narrow = frozenset(narrow + ["diff_" + name for name in narrow])
 
@@ -78,40 +78,38 @@ class Plan(Outline):
             addresses[_PARTIALS] = partials.data_ptr()
         steps[-1].run(addresses, aligned)
 
-    def _laid_out(self, x: Any) -> Any:
-        return x if x is None or x.stride() == self.strides else arrange(x, self.channels_last)
-
-    def forward(self, tensors: Tensors) -> tuple[Tensor, Tensor | None]:
+    def forward(self, tensors: Fields) -> tuple[Tensor, Tensor | None]:
         if self.tracks and recomputing():
-            tensors = tensors.untracked()
+            tensors = Tensors(*tensors[:8])
             return obtain(self.spec, tensors, self.grads).forward(tensors)
-        addresses = [0] * len(SLOTS)
-        _add_addresses(addresses, self.inputs, tensors)
-        dst = torch.empty_like(tensors.src)
+        addresses, src = _NULL.copy(), tensors[0]
+        for slot, index in self.inputs:
+            addresses[slot] = tensors[index].data_ptr()
+        dst = empty_like(src)
         addresses[_DST] = dst.data_ptr()
-        notes = torch.empty(self.notes_size, dtype=torch.uint8, device=self.device) if self.offsets else None
+        notes = src.new_empty(self.notes_size, dtype=uint8) if self.offsets else None
         self._run(self._forward_steps, addresses, notes)
-        if self.tracks:
-            # PyTorch's batch norm marks only its counter as changed, and its instance norm the statistics.
-            changed = tensors[8:10] if self.spec.norm == "instance" else tensors.running_count
-            if changed is not None:
-                torch.autograd.graph.increment_version(changed)  # type: ignore[arg-type]
+        if self.changed:
+            _increment_version(tensors[self.changed])
         return dst, notes
 
-    def backward(self, grad: Tensor, kept: Tensors, notes: Tensor | None) -> Gradients:
-        grad = self._laid_out(grad)
-        src, residual = self._laid_out(kept.src), self._laid_out(kept.residual)
-        if src is not kept.src or residual is not kept.residual:  # as save_on_cpu gives them back
-            kept = kept._replace(src=src, residual=residual)
-        addresses, gradients = [0] * len(SLOTS), self.empty_gradients(grad, kept)
-        addresses[_DIFF_DST] = grad.data_ptr()
-        _add_addresses(addresses, self.kept, kept)
-        _add_addresses(addresses, self.gradients, gradients)
+    def backward(self, grad: Tensor, kept: Fields, notes: Tensor | None) -> Gradients:
+        tensors, addresses = [*kept, grad], _NULL.copy()
+        for index in self.full_size:  # save_on_cpu, for one, gives tensors back in another layout
+            if tensors[index].stride() != self.strides:
+                tensors[index] = arrange(tensors[index], self.channels_last)
+        for slot, index in self.read_backward:
+            addresses[slot] = tensors[index].data_ptr()
+        gradients: Gradients = [None] * 5
+        for slot, index, model in self.gradients:
+            gradients[index] = gradient = empty_like(tensors[model])
+            addresses[slot] = gradient.data_ptr()
         self._run(self._backward_steps, addresses, notes)
         return gradients
 
 
 _plans: dict[tuple, Plan] = {}
+_guarded: dict[tuple, list[tuple[Guard, Plan]]] = {}  # a quicker way to some of those
 _lock = threading.Lock()
 
 
@@ -128,6 +126,23 @@ def lookup(spec: Spec, tensors: Tensors, grads: int) -> Plan | None:
     return _plans.get(_key(spec, tensors, grads))
 
 
+def recall(spec: Fields, tensors: Fields) -> Plan | None:
+    """As `lookup`, for the gradients that are wanted now, and in half the time."""
+    src = tensors[0]
+    adds_src = tensors[3] is src
+    key = spec, src.shape, adds_src, is_grad_enabled(), *map(type, tensors)
+    for guard, found in _guarded.get(key, ()):
+        if guard.passes(tensors):
+            return found
+    named = Tensors(*tensors)
+    plan = lookup(Spec(*spec), named, wanted_grads(named))
+    if plan is not None:
+        places = [index for _, index in plan.inputs if not (adds_src and index == 3)]
+        if (guard := Guard(tensors, places)).passes(tensors):
+            _guarded.setdefault(key, []).append((guard, plan))
+    return plan
+
+
 def obtain(spec: Spec, tensors: Tensors, grads: int) -> Plan:
     """Takes dense tensors that suit the kernels."""
     key = _key(spec, tensors, grads)
@@ -137,6 +152,7 @@ def obtain(spec: Spec, tensors: Tensors, grads: int) -> Plan:
         with _lock:
             if len(_plans) >= MAX_PLANS:
                 del _plans[next(iter(_plans))]
+                _guarded.clear()
             _plans[key] = plan
     return plan
 
@@ -145,6 +161,7 @@ def _forget() -> None:
     global _lock
     _lock = threading.Lock()
     _plans.clear()
+    _guarded.clear()
 
 
 if hasattr(os, "register_at_fork"):

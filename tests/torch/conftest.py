@@ -33,6 +33,14 @@ def cuda():
 
 
 @pytest.fixture
+def no_plans():
+    from twins import fresh_plans
+
+    with fresh_plans():
+        yield
+
+
+@pytest.fixture
 def launches(monkeypatch):
     """The problem of each primitive that PyTorch's tensors have run through."""
     from bnorm_ocl.torch import plan

@@ -83,8 +83,7 @@ def test_a_device_with_no_runtime_is_announced_once(monkeypatch):
     assert "ROCm" in str(caught[1].message)
 
 
-def test_cpu_memory_that_the_runtime_cannot_address_goes_through_numpy(monkeypatch):
-    monkeypatch.setattr("bnorm_ocl.torch.plan._plans", {})
+def test_cpu_memory_that_the_runtime_cannot_address_goes_through_numpy(monkeypatch, no_plans):
     monkeypatch.setattr(devices, "_step_type", lambda engine, device: devices.NumpyStep)
     module = make("batch", "cpu", torch.bfloat16, activation="relu")
     x, residual = (random("cpu", dtype=torch.bfloat16) for _ in range(2))

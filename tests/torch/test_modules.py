@@ -350,13 +350,13 @@ def test_a_mask_equals_leaving_the_positions_out(device, norm):
     assert_same_buffers(module, twin)
 
 
-def test_the_plan_cache_is_bounded(device, monkeypatch):
+def test_the_plan_cache_is_bounded(device, monkeypatch, no_plans):
     monkeypatch.setattr(plan, "MAX_PLANS", 4)
-    monkeypatch.setattr(plan, "_plans", {})
     module = make("batch", device)
-    for samples in range(3, 10):
+    for samples in sorted([*range(3, 10)] * 2):
         check(module, random(device, (samples, *SHAPE[1:])))
     assert len(plan._plans) == 4
+    assert 0 < len(plan._guarded) <= 4
 
 
 def test_convert_sync_batchnorm_keeps_the_state_and_the_activation(device):

@@ -30,6 +30,7 @@ layouts = pytest.mark.parametrize("arrange", [channels_last, torch.Tensor.contig
 def lose_the_runtimes(monkeypatch):
     monkeypatch.setattr(devices, "usable", lambda device: False)
     monkeypatch.setattr(plan, "_plans", {})
+    monkeypatch.setattr(plan, "_guarded", {})
 
 
 @pytest.fixture(params=["kernels", "composed"])

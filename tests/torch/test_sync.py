@@ -8,7 +8,7 @@ import pytest
 import torch
 import torch.distributed as distributed
 from torch import nn
-from twins import assert_near, assert_same_buffers, make, random, run_twin, twin_of, wide
+from twins import assert_near, assert_same_buffers, fresh_plans, make, random, run_twin, twin_of, wide
 
 import bnorm_ocl.torch as ours
 from bnorm_ocl.torch import collectives, devices, plan
@@ -76,7 +76,7 @@ def scenarios(device, part):
     under_ddp(device, part)
     with (
         mock.patch.object(devices, "usable", return_value=False),
-        mock.patch.dict(plan._plans, clear=True),
+        fresh_plans(),
         mock.patch.object(collectives, "gather", wraps=collectives.gather) as gather,
     ):
         compare(module, twin, device, part)

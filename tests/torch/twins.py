@@ -1,12 +1,14 @@
 """Compares one of our modules with its twin: PyTorch's own module and operators, in float64 on the CPU."""
 
 import copy
+from unittest import mock
 
 import torch
 import torch.nn.functional as F
 from torch import nn
 
 import bnorm_ocl.torch as ours
+from bnorm_ocl.torch import plan
 
 MODULES = {
     "batch": lambda rank=4, **options: getattr(ours, f"BatchNorm{max(rank - 2, 1)}d")(8, **options),
@@ -29,6 +31,11 @@ def make(norm, device, dtype=torch.float32, **options):
             if tensor.is_floating_point():
                 tensor.uniform_(0.5, 1.5)
     return module.to(device, dtype)
+
+
+def fresh_plans():
+    """A context in which no earlier call has a plan, and whose own plans do not outlive it."""
+    return mock.patch.multiple(plan, _plans={}, _guarded={})
 
 
 def channels_last(x):

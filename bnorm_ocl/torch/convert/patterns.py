@@ -113,10 +113,11 @@ def activation_of(target: object, args: Sequence[Any], kwargs: Mapping[str, Any]
 class Match:
     """A norm of `input`, and what it has taken in so far. A match that has an activation is complete."""
 
+    residual: Tensor | None = None
+    activation: Fusable | None = None
+
     def __init__(self, input: Tensor) -> None:
         self.input = input
-        self.residual: Tensor | None = None
-        self.activation: Fusable | None = None
 
     def take_add(self, other: Tensor, norm_is_left: bool) -> bool:
         """Takes `other` as the residual, unless the sum would broadcast, promote or change layout."""

@@ -7,8 +7,9 @@ replaced or hooked since the conversion, it is simply called, and the model is u
 from collections.abc import Callable
 from typing import Any
 
-import torch
 from torch import Tensor, nn
+from torch._C import _is_tracing
+from torch.compiler import is_compiling, is_dynamo_compiling
 from torch.nn.modules import module as every_module
 
 from bnorm_ocl.torch import modules
@@ -32,13 +33,13 @@ class Pending(Match):
     """The output of a norm that has not run yet. It has one consumer, which extends it or runs it."""
 
     def __init__(self, forward: Callable[..., Tensor], norm: nn.Module, input: Tensor) -> None:
-        Match.__init__(self, input)
+        self.input = input
         self.forward = forward
         self.norm = norm
-        self.version = _version(input)
+        self.version = None if is_compiling() or input.is_inference() else input._version
 
     def run(self) -> Tensor:
-        if _version(self.input) != self.version:
+        if self.version is not None and self.input._version != self.version:
             raise RuntimeError(
                 f"The input of {self.norm} was changed in place before the fused norm could read it. The "
                 "model has been edited since it was converted: call bnorm_ocl.torch.convert(model) again."
@@ -46,34 +47,26 @@ class Pending(Match):
         return self.forward(self.norm, self.input, residual=self.residual, activation=self.activation)
 
 
-def _version(tensor: Tensor) -> int:
-    return 0 if torch.compiler.is_compiling() or tensor.is_inference() else tensor._version
-
-
 def can_wait(value: object) -> bool:
     """Tracers and tensor subclasses see the model's own calls, in their own order."""
-    return type(value) is Tensor and not torch.jit.is_tracing()
-
-
-def has_hooks(module: nn.Module) -> bool:
-    """The test that Module.__call__ makes before it goes straight to forward."""
-    return bool(
-        module._forward_hooks
-        or module._forward_pre_hooks
-        or module._backward_hooks
-        or module._backward_pre_hooks
-        or every_module._global_forward_hooks
-        or every_module._global_forward_pre_hooks
-        or every_module._global_backward_hooks
-        or every_module._global_backward_pre_hooks
-    )
+    return type(value) is Tensor and (is_dynamo_compiling() or not _is_tracing())
 
 
 def is_watched(target: Any) -> bool:
     """Whether anybody could tell if the call were skipped: by a hook, or by a wrapper around forward."""
     if not isinstance(target, nn.Module):
         return False
-    if has_hooks(target) or target._compiled_call_impl is not None:
+    if (  # the tests that Module.__call__ makes before it goes straight to forward
+        target._forward_hooks
+        or target._forward_pre_hooks
+        or target._backward_hooks
+        or target._backward_pre_hooks
+        or every_module._global_forward_hooks
+        or every_module._global_forward_pre_hooks
+        or every_module._global_backward_hooks
+        or every_module._global_backward_pre_hooks
+        or target._compiled_call_impl is not None
+    ):
         return True
     return "forward" in target.__dict__ and _deferring_forward(target) is None
 

@@ -2,12 +2,13 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from bnorm_ocl.torch import functional, modules
+from bnorm_ocl.torch import autograd, functional, modules, ops
 from bnorm_ocl.torch.convert.pending import Pending, call, can_wait, finish
 
 TRANSFORMERS_FROZEN_EPS = 1e-5  # a literal in the forward of each of its frozen norms
@@ -72,6 +73,29 @@ def _run_frozen(self: Any, x: Tensor, **fusion: Any) -> Tensor:
     mean, variance, scale, shift = [each if each.dtype == x.dtype else each.to(x.dtype) for each in arrays]
     eps = getattr(self, "eps", TRANSFORMERS_FROZEN_EPS)
     return functional.batch_norm(x, mean, variance, scale, shift, eps=eps, **fusion)
+
+
+def max_pool(self: nn.MaxPool2d, input: Any) -> Any:
+    """Lets go of an input that our kernels made, which they do not keep either.
+
+    Autograd saves a pool's input, though on the CPU and under CUDA backward reads only its shape and strides.
+    """
+    output: Any = type(self).forward(self, input)
+    if not ops.watched() and can_wait(input) and autograd.made(input):
+        node = (output[0] if self.return_indices else output).grad_fn
+        if type(node).__name__ == "MaxPool2DWithIndicesBackward0":
+            with suppress(RuntimeError):  # it has hooks already: those of checkpointing or save_on_cpu
+                node._raw_saved_self.register_hooks(_describe, _stand_in)
+    return output
+
+
+def _describe(x: Tensor) -> tuple[Any, ...]:
+    return x.shape, x.stride(), x.dtype, x.device
+
+
+def _stand_in(description: tuple[Any, ...]) -> Tensor:
+    shape, strides, dtype, device = description
+    return torch.empty_strided(shape, strides, dtype=dtype, device=device)
 
 
 KNOWN_NORMS = {

@@ -52,6 +52,7 @@ class Checked:
         self.inputs = [name for name in abi.POINTERS if name in given and table[name].role == "in"]
         self.written = [name for name in arrays if name == "scratchpad" or table[name].written]
         self.passed = self.inputs + self.written
+        self.placements: dict[tuple[int, ...], Any] = {}  # what follows from NumPy arrays' addresses too
         self.staged = [name for name in self.passed if not _is_dense(arrays[name])]
         self.updated = [name for name in given if table[name].role == "inout"]
         self.absent: dict[str, tuple[tuple[int, ...], np.dtype]] = {}  # outputs to allocate

@@ -22,6 +22,7 @@ _TENSORS = frozenset(abi.TENSORS)
 _MOST_RECENT_CALLS = 1024
 _NO_QUEUE = object()  # not None, which is a user event's queue
 _READ_ONLY = cl.mem_flags.READ_ONLY
+_new_array = partial(object.__new__, cl_array.Array)
 _describe = attrgetter("base_data", "offset", "shape", "strides", "dtype", "queue")
 
 
@@ -61,33 +62,39 @@ class DenseCall:
         self.call, self._queue, self._lock = call, queue, engine.runtime.lock
         self._ordered_queue = queue if is_in_order(queue) else _NO_QUEUE
         self._launcher = launchers(misalignment % 16 == 0, call.narrow, call.per_sample)
-        self._pointers = self._launcher.pointers(memory)
-        self._absent = [(name, _pattern(context, *form)) for name, form in call.absent.items()]
+        self._head, self._buffers = self._launcher.pointers(memory)
+        slots = self._launcher.slots
+        self._absent = [(name, slots[name], _pattern(context, *form)) for name, form in call.absent.items()]
+        self._new_buffer = partial(cl.Buffer, context, cl.mem_flags.READ_WRITE)
         # A pool hands out memory that work on its own queue may still be using.
         own_queue = arrays[call.inputs[0]].queue
         self._shares_allocator = own_queue is None or own_queue == queue
 
     def run(self, arrays: dict[str, Any], wait_for: Any) -> cl.Event:
         """Adds the outputs that it allocates to `arrays`."""
-        call = self.call
-        memory = self._allocate(arrays) if self._absent else {}
+        buffers = self._allocate(arrays) if self._absent else self._buffers
         with self._lock:  # views share their events, and another thread's must not be lost
-            event = self._launcher.run(self._queue, memory, self._earlier(arrays, wait_for), self._pointers)
-            record(event, arrays, call.written)
-        for name in memory:
+            event = self._launcher.run_at(
+                self._queue, self._head.copy(), buffers, self._earlier(arrays, wait_for)
+            )
+            record(event, arrays, self.call.written)
+        for name in self.call.absent:
             arrays[name].events.append(event)
         return event
 
-    def _allocate(self, arrays: dict[str, Any]) -> dict[str, Memory]:
+    def _allocate(self, arrays: dict[str, Any]) -> list[Any]:
         allocator = arrays[self.call.inputs[0]].allocator if self._shares_allocator else None
-        memory: dict[str, Memory] = {}
+        allocate, buffers = self._new_buffer if allocator is None else allocator, self._buffers.copy()
         try:
-            for name, pattern in self._absent:
-                arrays[name] = array = cl_array.empty_like(pattern, self._queue, allocator)
-                memory[name] = array.base_data, 0
+            for name, slot, pattern in self._absent:
+                # A copy of the pattern, since even `empty_like` takes several times as long as the driver.
+                arrays[name] = array = _new_array()
+                array.__dict__ = pattern.copy()
+                array.queue, array.allocator, array.events = self._queue, allocator, []
+                array.base_data = buffers[slot] = allocate(array.nbytes) if array.nbytes else None
         except cl.Error as error:
             raise DeviceError(f"Cannot allocate the outputs: {error}") from error
-        return memory
+        return buffers
 
     def _earlier(self, arrays: dict[str, Any], wait_for: Any) -> list[cl.Event] | None:
         """The events to wait for. The driver charges for each, and an in-order queue's own are implied."""
@@ -149,9 +156,9 @@ def _blocks_if_dropped(event: cl.Event) -> bool:
 
 
 @lru_cache(256)
-def _pattern(context: cl.Context, shape: tuple[int, ...], dtype: np.dtype) -> cl_array.Array:
-    """An array without memory, for `empty_like`, which takes a fraction of the constructor's time."""
-    return cl_array.Array(context, shape, dtype, data=object())
+def _pattern(context: cl.Context, shape: tuple[int, ...], dtype: np.dtype) -> dict[str, Any]:
+    """The attributes of an array without memory."""
+    return vars(cl_array.Array(context, shape, dtype, data=object()))
 
 
 def _check(name: str, array: cl_array.Array, start: int, context: cl.Context, written: bool) -> None:

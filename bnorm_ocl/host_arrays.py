@@ -1,5 +1,6 @@
 """Runs a primitive on NumPy arrays. A CPU works on dense ones where they lie; all others are staged here."""
 
+import math
 from ctypes import c_size_t
 from typing import Any
 
@@ -9,11 +10,12 @@ import pyopencl as cl
 from bnorm_ocl.arguments import IN_PLACE, Checked, check_spans, overlap_error
 from bnorm_ocl.engine import Engine
 from bnorm_ocl.host_pool import empty
-from bnorm_ocl.launcher import Launcher, Launchers
+from bnorm_ocl.launcher import NULL_HEAD, Launcher, Launchers
 from bnorm_ocl.runtime.base import Memory, Runtime
 from bnorm_ocl.runtime.opencl import device_errors
 
 _OVERLAP_WORK = 10**6  # NumPy's exact test can take exponential time
+_MOST_PLACEMENTS = 64
 _DATA_FIELD = object.__basicsize__  # NumPy's ABI puts the data pointer right after the object's header
 _word_at = c_size_t.from_address
 
@@ -35,33 +37,49 @@ def run(
     if wait_for:  # they may still be writing arrays that the host is about to copy
         with device_errors("An event of wait_for failed"):
             cl.wait_for_events(list(wait_for))
-    memory: dict[str, Memory] = {}
-    spans = []
-    address_bits = 0
-    for name in call.passed:
-        array = arrays[name]
-        start = address(array)
-        address_bits |= start
-        memory[name] = None, start
-        spans.append((start, start + array.nbytes, name))
     for name in call.written:
         if not arrays[name].flags.writeable:
             raise _read_only_error(name)
-    replaced = check_outputs(call, arrays) if call.staged else check_spans(call, spans)
+    starts = tuple([_word_at(id(arrays[name]) + _DATA_FIELD).value for name in call.passed])
+    replaced, launcher, head = call.placements.get(starts) or _place(runtime, launchers, call, arrays, starts)
     for name, (shape, dtype) in call.absent.items():
-        arrays[name] = array = empty(shape, dtype)
-        memory[name] = None, address(array)
-    launcher = launchers(True, call.narrow, call.per_sample)
-    if runtime.host_pointers and not call.staged and address_bits % 16 == 0:
-        _launch(runtime, launcher, queue, memory)
-    else:
+        arrays[name] = empty(shape, dtype)
+    if head is None:
         _stage(runtime, launcher, call, arrays, queue)
+    else:
+        head = head.copy()
+        for name in call.absent:
+            head[launcher.slots[name]] = address(arrays[name])
+        _launch(runtime, launcher, queue, head)
     return replaced
 
 
-def _launch(runtime: Runtime, launcher: Launcher, queue: Any, memory: dict[str, Memory]) -> None:
+def _place(
+    runtime: Runtime, launchers: Launchers, call: Checked, arrays: dict[str, Any], starts: tuple[int, ...]
+) -> tuple[list[str], Launcher, list[int] | None]:
+    """The inputs that an output replaces, the launcher, and its head unless the arrays need staging.
+
+    The arrays' geometry is `call`'s, so all that follows from their addresses, and is kept for the next call.
+    """
+    named = list(zip(call.passed, starts, strict=True))
+    if call.staged:
+        replaced = check_outputs(call, arrays)
+    else:
+        replaced = check_spans(call, [(start, start + arrays[name].nbytes, name) for name, start in named])
+    launcher, head = launchers(True, call.narrow, call.per_sample), None
+    if runtime.host_pointers and not call.staged and math.gcd(16, *starts) == 16:
+        head = NULL_HEAD.copy()
+        for name, start in named:
+            head[launcher.slots[name]] = start
+    if len(call.placements) >= _MOST_PLACEMENTS:
+        call.placements.clear()
+    call.placements[starts] = placement = replaced, launcher, head
+    return placement
+
+
+def _launch(runtime: Runtime, launcher: Launcher, queue: Any, *pointers: Any) -> None:
     try:
-        launcher.run(queue, memory)
+        launcher.run_at(queue, *pointers)
     finally:
         runtime.finish(queue)  # also after an interrupt, since the kernels hold bare addresses
 
@@ -83,7 +101,7 @@ def _stage(runtime: Runtime, launcher: Launcher, call: Checked, arrays: dict[str
             memory[name] = runtime.allocate(array.nbytes)
             if name in call.inputs or name in call.updated:
                 runtime.upload(queue, memory[name], array)
-    _launch(runtime, launcher, queue, memory)
+    _launch(runtime, launcher, queue, *launcher.pointers(memory))
     for name in call.outputs:
         if not runtime.host_pointers:
             runtime.download(queue, dense[name], memory[name])

@@ -13,17 +13,16 @@ from bnorm_ocl.variant import Binding
 
 _SCRATCHPAD, _MAILBOX, _TAG = abi.SLOTS["scratchpad"], abi.SLOTS["mailbox"], abi.SLOTS["tag"]
 _GIVEN = {"running_mean": "mean", "running_variance": "variance"}
-
-Pointers = tuple[list[Any], list[int]]  # the kernels' buffers, and the head of their structure
-_NULL: Pointers = [None] * _TAG, [0] * (_TAG + 1)
+NULL_HEAD = [0] * len(abi.HEAD)
+_NO_BUFFERS: list[Any] = [None] * len(abi.POINTERS)
 
 
 class Launcher:
     def __init__(self, desc: Descriptor, binding: Binding) -> None:
         self._runtime = desc.engine.runtime
-        self._slots = abi.SLOTS
+        self.slots = abi.SLOTS
         if desc.problem.reads_running:  # to the kernels they are given statistics that all samples share
-            self._slots = abi.SLOTS | {name: abi.SLOTS[given] for name, given in _GIVEN.items()}
+            self.slots = abi.SLOTS | {name: abi.SLOTS[given] for name, given in _GIVEN.items()}
             binding = replace(binding, narrow=frozenset(_GIVEN.get(name, name) for name in binding.narrow))
         variant, stages, scratchpad, common = desc.plan(binding)
         source, values = variant.source(binding), problem_arguments(desc, binding) | common
@@ -44,23 +43,21 @@ class Launcher:
             for stage in stages
         ]
 
-    def pointers(self, memory: Mapping[str, Memory], known: Pointers = _NULL) -> Pointers:
-        """Puts `memory` in the kernels' order, for a caller that will pass it again as `known`."""
-        buffers, head, slots = known[0].copy(), known[1].copy(), self._slots
+    def pointers(self, memory: Mapping[str, Memory]) -> tuple[list[int], list[Any]]:
+        """The `head` and `buffers` of `run_at`. An array that `memory` does not name is null."""
+        head, buffers = NULL_HEAD.copy(), _NO_BUFFERS.copy()
         for name, (buffer, offset) in memory.items():
-            slot = slots[name]
-            buffers[slot] = buffer
-            head[slot] = offset
-        return buffers, head
+            slot = self.slots[name]
+            head[slot], buffers[slot] = offset, buffer
+        return head, buffers
 
-    def run(
-        self, queue: Any, memory: Mapping[str, Memory], wait_for: Any = None, known: Pointers = _NULL
+    def run(self, queue: Any, memory: Mapping[str, Memory], wait_for: Any = None) -> Any:
+        """Returns an event under OpenCL."""
+        return self.run_at(queue, *self.pointers(memory), wait_for)
+
+    def run_at(
+        self, queue: Any, head: list[int], buffers: list[Any] = _NO_BUFFERS, wait_for: Any = None
     ) -> Any:
-        """Returns an event under OpenCL. An array that neither `memory` nor `known` names is null."""
-        buffers, head = self.pointers(memory, known)
-        return self.run_at(queue, head, buffers, wait_for)
-
-    def run_at(self, queue: Any, head: list[int], buffers: list[Any] = _NULL[0], wait_for: Any = None) -> Any:
         """Takes plain addresses, or offsets into `buffers`, in the order of `abi.HEAD`. May change `head`."""
         runtime = self._runtime
         if runtime.forked:

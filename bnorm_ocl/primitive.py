@@ -69,12 +69,15 @@ class Primitive:
         return launcher
 
     def execute(
-        self, *, queue: Any = None, wait_for: Sequence[cl.Event] | None = None, **given: Any
+        self, *, queue: Any = None, wait_for: Sequence[cl.Event] | None = None, **arrays: Any
     ) -> Result:
         """Runs on the arrays that docs/api.md names. None means absent, and absent outputs are allocated."""
         engine = self.desc.engine
         engine.runtime.check_process()
-        arrays = {name: array for name, array in given.items() if array is not None}
+        for array in arrays.values():
+            if array is None:
+                arrays = {name: array for name, array in arrays.items() if array is not None}
+                break
         dense = self._recent.find(arrays, queue)
         call = dense.call if dense else self._check(arrays)
         if wait_for is not None:

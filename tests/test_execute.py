@@ -220,6 +220,28 @@ def test_an_overlap_hidden_behind_a_smaller_array(engine):
         primitive.execute(src=whole.reshape(4, 2), scale=whole[2:4], mean=whole[6:])
 
 
+def test_numpy_arrays_that_come_again_are_checked_again(primitive):
+    whole = np.zeros(8, np.float32)
+    src, dst = whole[:4].reshape(X.shape), whole[4:].reshape(X.shape)
+    src[...] = X
+    for _ in range(2):
+        assert_normalized(primitive.execute(src=src, dst=dst).dst)
+        with pytest.raises(ValueError, match="dst: overlaps src"):
+            primitive.execute(src=src, dst=whole[2:6].reshape(X.shape))
+    dst.flags.writeable = False
+    with pytest.raises(ValueError, match="dst: is read-only"):
+        primitive.execute(src=src, dst=dst)
+
+
+def test_an_allocated_output_is_as_pyopencl_would_make_it(primitive, queue):
+    src = cla.to_device(queue, X)
+    first, second = (primitive.execute(src=src).dst for _ in range(2))
+    own = dict.fromkeys(("base_data", "events"))
+    assert vars(first) | own == vars(cla.empty_like(src)) | own
+    assert first.base_data != second.base_data
+    assert len(first.events) == len(second.events) == 1
+
+
 def test_a_scratchpad_of_objects_is_refused(primitive):
     with pytest.raises(TypeError, match="scratchpad"):
         primitive.execute(src=X, scratchpad=np.empty(primitive.desc.scratchpad_size + 1, object))

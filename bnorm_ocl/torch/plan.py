@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import torch
-from torch import Tensor, empty_like, is_grad_enabled, uint8
+from torch import Tensor, empty, empty_like, is_grad_enabled, uint8
 from torch._C import _increment_version
 
 from bnorm_ocl.abi import SLOTS
+from bnorm_ocl.launcher import NULL_HEAD
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
 from bnorm_ocl.torch import devices
@@ -22,7 +23,6 @@ from bnorm_ocl.torch.outline import GRAD, Gradients, Outline, wanted_grads
 
 MAX_PLANS = 2048
 _NAMES = Tensors._fields
-_NULL = [0] * len(SLOTS)
 _NARROW = (torch.float16, torch.bfloat16)
 _SRC, _DST, _RESIDUAL, _DIFF_DST, _PARTIALS = map(
     SLOTS.__getitem__, ("src", "dst", "residual", "diff_dst", "partials")
@@ -47,7 +47,7 @@ class Plan(Outline):
         self.gradients = [(SLOTS["diff_" + _NAMES[index]], index, model) for index, model in self.writes]
         # PyTorch's batch norm marks only its counter as changed, and its instance norm the statistics.
         changed = slice(8, 10) if spec.norm == "instance" else slice(10, 11)
-        self.changed = changed if tensors[changed.start] is not None else None
+        self.changed = changed if self.tracks and tensors[changed.start] is not None else None
         small = [(name, index) for name, index in inputs if name not in ("src", "residual")]
         narrow = [name for name, index in small if tensors[index].dtype in _NARROW]  # type: ignore[union-attr]
         self.narrow = frozenset(narrow + ["diff_" + name for name in narrow])
@@ -71,7 +71,7 @@ class Plan(Outline):
         aligned = (addresses[_SRC] | addresses[_RESIDUAL] | addresses[_DIFF_DST]) & 15 == 0
         if len(steps) > 1:
             shape = signature(steps[0].desc.problem)["partials"].shapes[0]
-            partials = torch.empty(shape, dtype=self.real, device=self.device)
+            partials = empty(shape, dtype=self.real, device=self.device)
             addresses[_PARTIALS] = partials.data_ptr()
             steps[0].run(addresses.copy(), aligned)
             partials = gather(partials, self.spec)
@@ -82,19 +82,19 @@ class Plan(Outline):
         if self.tracks and recomputing():
             tensors = Tensors(*tensors[:8])
             return obtain(self.spec, tensors, self.grads).forward(tensors)
-        addresses, src = _NULL.copy(), tensors[0]
+        addresses = NULL_HEAD.copy()
         for slot, index in self.inputs:
             addresses[slot] = tensors[index].data_ptr()
-        dst = empty_like(src)
+        dst = empty_like(tensors[0])
         addresses[_DST] = dst.data_ptr()
-        notes = src.new_empty(self.notes_size, dtype=uint8) if self.offsets else None
+        notes = empty(self.notes_size, dtype=uint8, device=self.device) if self.offsets else None
         self._run(self._forward_steps, addresses, notes)
         if self.changed:
             _increment_version(tensors[self.changed])
         return dst, notes
 
     def backward(self, grad: Tensor, kept: Fields, notes: Tensor | None) -> Gradients:
-        tensors, addresses = [*kept, grad], _NULL.copy()
+        tensors, addresses = [*kept, grad], NULL_HEAD.copy()
         for index in self.full_size:  # save_on_cpu, for one, gives tensors back in another layout
             if tensors[index].stride() != self.strides:
                 tensors[index] = arrange(tensors[index], self.channels_last)

@@ -145,12 +145,11 @@ class CudaRuntime(Runtime):
         return function
 
     def lane(self, queue: int) -> Lane:
-        if not queue:  # the default stream cannot be captured
+        # The default stream cannot be captured, and this query takes a quarter of the time of the next.
+        if not (queue and _ok(driver.cuStreamIsCapturing(queue))):
             return self._lanes(queue)
-        error, status, capture_id, graph, *_ = driver.cuStreamGetCaptureInfo(queue)
+        error, _, capture_id, graph, *_ = driver.cuStreamGetCaptureInfo(queue)
         _ok((error,))
-        if not status:
-            return self._lanes(queue)
         capture = int(capture_id), queue
         for lane in self._graph_lanes:
             if lane.capture == capture:

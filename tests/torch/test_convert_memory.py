@@ -6,7 +6,7 @@ import pickle
 import pytest
 import torch
 from converting import assert_same, compare_step, sample, step, twins
-from test_convert_models import narrow_resnet, timm_model, torchvision_model
+from test_convert_models import library, narrow_resnet, timm_model, torchvision_model
 from torch import nn
 from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils.checkpoint import checkpoint
@@ -51,9 +51,9 @@ def kept_bytes(model, x):
     return sum(event.self_cpu_memory_usage for event in run.events())
 
 
-@pytest.mark.parametrize("library", RESNETS)
-def test_resnet_50_keeps_no_more_than_stock(library, device):
-    stock, converted = twins(RESNETS[library]().to(memory_format=torch.channels_last), device, torch.float32)
+@pytest.mark.parametrize("name", RESNETS)
+def test_resnet_50_keeps_no_more_than_stock(name, device):
+    stock, converted = twins(RESNETS[name]().to(memory_format=torch.channels_last), device, torch.float32)
     x = images(device, size=96, dtype=torch.float32)
     with torch.autocast(device.type, torch.bfloat16):  # beside 16-bit data, ReLU's bits weigh the most
         assert 0 < kept_bytes(converted, x) <= kept_bytes(stock, x)
@@ -67,6 +67,11 @@ def test_a_pool_lets_go_of_a_fused_output(device, layout, pooling):
 
     assert (keeps_pool_input(stock, x), keeps_pool_input(converted, x)) == (True, False)
     assert compare_step(stock, converted, x) == {"relu": 1}
+
+
+def test_a_pool_lets_go_after_timms_norm_with_its_own_activation():
+    norm = library("timm").layers.BatchNormAct2d(3)
+    assert not keeps_pool_input(convert(nn.Sequential(norm, nn.MaxPool2d(2)).double()), images())
 
 
 def test_copies_let_go_too_and_revert_leaves_no_trace():

@@ -27,9 +27,10 @@ def analyse(model: nn.Module) -> Findings:
         elif (forward := forwards.container_forward(module)) and can_override(module, "forward"):
             _follow_container(findings, module, forward)
         _follow_methods(findings, module)
-    for module in model.modules() if findings.tails else ():
-        if type(module) is nn.MaxPool2d and can_override(module, "forward"):
-            findings.needed.add(Leg(module, "forward", forwards.max_pool))
+    if findings.tails or findings.needed:  # the model has norms
+        for module in model.modules():
+            if type(module) is nn.MaxPool2d and can_override(module, "forward"):
+                findings.needed.add(Leg(module, "forward", forwards.max_pool))
     return findings
 
 

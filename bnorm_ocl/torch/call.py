@@ -52,6 +52,9 @@ class Tensors(NamedTuple):
     running_count: Tensor | None = None
 
 
+SRC_AT, RESIDUAL_AT = map(Tensors._fields.index, ("src", "residual"))  # the full-size ones
+
+
 def real_type(dtype: torch.dtype) -> torch.dtype:
     """The type of the arithmetic and of the statistics."""
     return dtype if dtype == torch.float64 else torch.float32

@@ -10,13 +10,13 @@ from torch import Tensor
 from bnorm_ocl.activations import Activation
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.running import RunningStats
-from bnorm_ocl.torch.call import DATA_TYPES, Fields, Spec, Tensors
+from bnorm_ocl.torch.call import DATA_TYPES, RESIDUAL_AT, SRC_AT, Fields, Spec, Tensors
 from bnorm_ocl.torch.layout import is_channels_last
 from bnorm_ocl.view import lower
 
 NO_GRADS, DATA_GRADS, ALL_GRADS = range(3)
 Gradients = list[Tensor | None]  # of src, scale, shift, residual and pre_bias
-GRAD = -1  # the place of the output's gradient, when it follows the tensors that backward keeps
+GRAD_AT = -1  # the place of the output's gradient, when it follows the tensors that backward keeps
 
 
 def wanted_grads(tensors: Tensors) -> int:
@@ -81,7 +81,7 @@ class Outline:
         lowered = lower(self.backward_problem)
         self.keeps_src = spec.training or grads == ALL_GRADS or lowered.recomputes
         self.keeps_residual = problem.residual and lowered.recomputes
-        dropped = {0: not self.keeps_src, 3: not self.keeps_residual}
+        dropped = {SRC_AT: not self.keeps_src, RESIDUAL_AT: not self.keeps_residual}
         present = [index for index in range(8) if tensors[index] is not None]
         self.kept = [index for index in present if not dropped.get(index)]
         # Autograd charges for each argument and each saved value, even None, so trailing ones are left off.
@@ -93,7 +93,8 @@ class Outline:
         ]
         written = (True, scale, shift, self.backward_problem.residual, pre_bias)
         # The place of each gradient that the kernels write, and of the tensor that it is laid out like.
-        self.writes = [(index, model) for index, model in enumerate((GRAD, 1, 2, GRAD, 4)) if written[index]]
+        models = (GRAD_AT, 1, 2, GRAD_AT, 4)
+        self.writes = [(index, model) for index, model in enumerate(models) if written[index]]
 
         self.offsets: dict[str, int] = {}
         self.notes_size = 0

@@ -14,12 +14,12 @@ from bnorm_ocl.launcher import NULL_HEAD
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
 from bnorm_ocl.torch import devices
-from bnorm_ocl.torch.call import Fields, Spec, Tensors, real_type, recomputing
+from bnorm_ocl.torch.call import RESIDUAL_AT, SRC_AT, Fields, Spec, Tensors, real_type, recomputing
 from bnorm_ocl.torch.collectives import gather
 from bnorm_ocl.torch.devices import Step
 from bnorm_ocl.torch.guards import Guard
 from bnorm_ocl.torch.layout import arrange
-from bnorm_ocl.torch.outline import GRAD, Gradients, Outline, wanted_grads
+from bnorm_ocl.torch.outline import GRAD_AT, Gradients, Outline, wanted_grads
 
 MAX_PLANS = 2048
 _NAMES = Tensors._fields
@@ -42,13 +42,15 @@ class Plan(Outline):
         inputs = [(name, index) for index, name in enumerate(_NAMES) if tensors[index] is not None]
         # Each of these pairs an argument's slot with its place in a tuple of tensors, or in the notes.
         self.inputs, self.noted = _places(inputs), _places(self.offsets.items())
-        self.read_backward = _places([*((_NAMES[index], index) for index in self.kept), ("diff_dst", GRAD)])
-        self.full_size = [index for _, index in self.read_backward if index in (0, 3, GRAD)]
+        self.read_backward = _places(
+            [*((_NAMES[index], index) for index in self.kept), ("diff_dst", GRAD_AT)]
+        )
+        self.full_size = [index for _, index in self.read_backward if index in (SRC_AT, RESIDUAL_AT, GRAD_AT)]
         self.gradients = [(SLOTS["diff_" + _NAMES[index]], index, model) for index, model in self.writes]
         # PyTorch's batch norm marks only its counter as changed, and its instance norm the statistics.
         changed = slice(8, 10) if spec.norm == "instance" else slice(10, 11)
         self.changed = changed if self.tracks and tensors[changed.start] is not None else None
-        small = [(name, index) for name, index in inputs if name not in ("src", "residual")]
+        small = [(name, index) for name, index in inputs if index not in (SRC_AT, RESIDUAL_AT)]
         narrow = [name for name, index in small if tensors[index].dtype in _NARROW]  # type: ignore[union-attr]
         self.narrow = frozenset(narrow + ["diff_" + name for name in narrow])
 
@@ -85,7 +87,7 @@ class Plan(Outline):
         addresses = NULL_HEAD.copy()
         for slot, index in self.inputs:
             addresses[slot] = tensors[index].data_ptr()
-        dst = empty_like(tensors[0])
+        dst = empty_like(tensors[SRC_AT])
         addresses[_DST] = dst.data_ptr()
         notes = empty(self.notes_size, dtype=uint8, device=self.device) if self.offsets else None
         self._run(self._forward_steps, addresses, notes)
@@ -127,9 +129,9 @@ def lookup(spec: Spec, tensors: Tensors, grads: int) -> Plan | None:
 
 
 def recall(spec: Fields, tensors: Fields) -> Plan | None:
-    """As `lookup`, for the gradients that are wanted now, and in half the time."""
-    src = tensors[0]
-    adds_src = tensors[3] is src
+    """As `lookup`, for the gradients that are wanted now, and quicker for a call that comes again."""
+    src = tensors[SRC_AT]
+    adds_src = tensors[RESIDUAL_AT] is src
     key = spec, src.shape, adds_src, is_grad_enabled(), *map(type, tensors)
     for guard, found in _guarded.get(key, ()):
         if guard.passes(tensors):
@@ -137,7 +139,7 @@ def recall(spec: Fields, tensors: Fields) -> Plan | None:
     named = Tensors(*tensors)
     plan = lookup(Spec(*spec), named, wanted_grads(named))
     if plan is not None:
-        places = [index for _, index in plan.inputs if not (adds_src and index == 3)]
+        places = [index for _, index in plan.inputs if not (adds_src and index == RESIDUAL_AT)]
         if (guard := Guard(tensors, places)).passes(tensors):
             _guarded.setdefault(key, []).append((guard, plan))
     return plan

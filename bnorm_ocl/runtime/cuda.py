@@ -145,12 +145,11 @@ class CudaRuntime(Runtime):
         return function
 
     def lane(self, queue: int) -> Lane:
-        if not queue:  # the default stream cannot be captured
+        # The default stream cannot be captured, and this query takes a quarter of the time of the next.
+        if not (queue and _ok(driver.cuStreamIsCapturing(queue))):
             return self._lanes(queue)
-        error, status, capture_id, graph, *_ = driver.cuStreamGetCaptureInfo(queue)
+        error, _, capture_id, graph, *_ = driver.cuStreamGetCaptureInfo(queue)
         _ok((error,))
-        if not status:
-            return self._lanes(queue)
         capture = int(capture_id), queue
         for lane in self._graph_lanes:
             if lane.capture == capture:
@@ -177,13 +176,9 @@ class CudaRuntime(Runtime):
     def enqueue(
         self, queue: int, launches: Sequence[Launch], buffers: list[Any], head: bytes, wait_for: Any = None
     ) -> None:
-        if int(driver.cuCtxGetCurrent()[1]) == self._context_handle:
-            self._launch(queue, launches, head)
-        else:
+        if int(driver.cuCtxGetCurrent()[1]) != self._context_handle:  # a new thread, or another device's
             with self._current():
-                self._launch(queue, launches, head)
-
-    def _launch(self, queue: int, launches: Sequence[Launch], head: bytes) -> None:
+                return self.enqueue(queue, launches, buffers, head)
         for function, groups, size, local_bytes, tail in launches:
             self._structure.raw = head + tail
             configuration = self._configure(groups, size, local_bytes, queue)

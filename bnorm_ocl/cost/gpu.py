@@ -105,7 +105,7 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     fixed = variant.work_group * (_START + levels * _MERGE)
     fixed += round_up(tiling.ic_block, _WARP) * (_COEFFICIENTS + reduces * _FINISH)
     issue_ns = busiest * (work_items * rows + fixed) / hardware.unit_gops
-    rounds = ceil_div(math.ceil(tiling.steps * streamed), variant.unroll) * (1 + resident)
+    rounds: float = ceil_div(math.ceil(tiling.steps * streamed), variant.unroll) * (1 + resident)
     if resident and (read > reduced or not variant.fetches):  # held rows that still wait on a load
         rounds += tiling.steps / variant.unroll * (1 - streamed)
     chain_us = waves * (rounds * _ROUND_OF_LOADS + rows * _DEPENDENT_INSTRUCTION) * hardware.latency_us

@@ -6,12 +6,17 @@ INLINE real exponential(real x) {
 #if DT_F64
     return exp(x);
 #elif __AVX512DQ__ && VECT == 16
-    /* 2^fraction, scaled by 2^floor, which saturates by itself. */
+    /* 2^floor · 2^(i/32) · 2^rest. The first saturates by itself, and the second comes from a table. */
+    const real low = {1.0f, 1.0218972f, 1.0442737f, 1.0671405f, 1.0905077f, 1.1143868f, 1.1387886f, 1.1637249f,
+                      1.1892071f, 1.2152474f, 1.2418578f, 1.269051f, 1.2968396f, 1.3252367f, 1.3542556f, 1.38391f};
+    const real high = {1.4142135f, 1.4451808f, 1.4768262f, 1.5091645f, 1.5422108f, 1.5759809f, 1.6104903f, 1.6457555f,
+                       1.6817929f, 1.7186193f, 1.7562522f, 1.7947091f, 1.8340081f, 1.8741677f, 1.9152066f, 1.9571441f};
+#define DOWNWARDS 9
     x *= 1.442695041f;
-    const real fraction = __builtin_ia32_reduceps512_mask(x, 9, ZERO, 0xffff, 4);
-    real series = (fraction * 0.00186713052f + 0.00901702885f) * fraction + 0.0557999127f;
-    series = ((series * fraction + 0.240164444f) * fraction + 0.693151295f) * fraction + 1.f;
-    return __builtin_ia32_scalefps512_mask(series, x, ZERO, 0xffff, 4);
+    const int16 i = as_int16(__builtin_ia32_addps512(x, (real)(12582912.f / 32), DOWNWARDS)); /* in the low bits */
+    const real rest = __builtin_ia32_reduceps512_mask(x, 5 << 4 | DOWNWARDS, ZERO, 0xffff, 4);
+    const real step = __builtin_ia32_scalefps512_mask(__builtin_ia32_vpermi2varps512(low, i, high), x, ZERO, 0xffff, 4);
+    return step * ((rest * 0.24265269f + 0.69312373f) * rest + 1.f);
 #else
     /* 2^n · e^rest, inline. The clamps send 2^n to exactly 0 and infinity, and let NaN through. */
     x = x < -88.f ? (real)(-88.f) : x;

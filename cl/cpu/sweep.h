@@ -8,6 +8,8 @@
  * Needs: with a workspace, a tile starts on a whole byte of it, and for `copies` it has one band and no padding.
  */
 #define RUNS MIN(2 * UNROLL, 8) /* to reduce; apply has half as many, as its stores need buffers too */
+#define PACK MAX(1, MIN(64 / (VECT * DATA_BYTES), 4)) /* vectors that fill a cache line */
+#define NEEDS_SRC(phase) (READS_SRC && ((phase) != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES))
 #define SLOTS (ALONG ? MAX_IC_BLOCK : MAX_IC_BLOCK / VECT)
 
 typedef struct {
@@ -41,32 +43,66 @@ INLINE Spot locate(const Args *a, index_t line, index_t column) {
     return (Spot){at, column, ARRAY(uchar, workspace) + byte, GROUP_LINES ? first_channel(a, line) : 0};
 }
 
-/* Adds n elements of a line to the sums, or writes their output. `live` has a bit for each that counts. */
-INLINE void visit(const int phase, const bool bypass, const Args *a, const real *of_slot, Sums *sums, Spot spot,
-                  const uint n, uint live) {
+/* What apply writes for a vector. */
+typedef struct {
+    real value, diff_residual;
+    uint bits;
+} Output;
+
+/* Adds n elements of a line to the sums, or finds their output. `live` has a bit for each that counts. */
+INLINE Output visit(const int phase, const Args *a, const real *of_slot, Sums *sums, Spot spot, const uint n,
+                    uint live) {
     const index_t at = spot.at, column = spot.column;
     real k[COEFFICIENTS];
     const real weight = element_coefficients(a, of_slot, at, spot.channel + column, n, k);
     const bool roomy = at + VECT <= a->elements;
     const bool sifts = (MASKED && (ALONG || phase == APPLY)) || (n < VECT && phase != APPLY);
-#define READ(name) \
-    (warm_cache(ARRAY(data_t, name) + at + a->ahead, phase != APPLY), load_lanes(ARRAY(data_t, name) + at, n, roomy))
+#define READ(name) load_lanes(ARRAY(data_t, name) + at, n, roomy)
 #define SIFT(x) (sifts ? keep_lanes(x, live) : (x))
-    const real x = READS_SRC && (phase != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES) ? READ(src) : ZERO;
-    const real residual = READS_RESIDUAL(phase) ? READ(residual) : ZERO;
+    const real x = NEEDS_SRC(phase) ? READ(src) : ZERO, residual = READS_RESIDUAL(phase) ? READ(residual) : ZERO;
     if (BACKWARD) {
         const real d = SIFT(deviation(k, x)), dy = READ(diff_dst);
         const real passed = WORKSPACE ? keep_lanes(dy, load_bits(spot.bits, column, n)) : dy;
         const real dz = SIFT(pre_gradient(a, k, d, residual, passed));
         if (phase != APPLY) add_gradient(sums, d, GROUP_LINES ? SIFT(dz * weight) : dz);
-        if (phase == APPLY) store_lanes(ARRAY(data_t, diff_src) + at, SIFT(src_gradient(k, d, dz)), n, bypass);
-        if (phase == APPLY && RESIDUAL) store_lanes(ARRAY(data_t, diff_residual) + at, dz, n, bypass);
-    } else if (phase == APPLY) {
-        const real z = pre_activation(k, deviation(k, x), residual);
-        store_lanes(ARRAY(data_t, dst) + at, SIFT(activate(a, z)), n, bypass);
-        if (WORKSPACE) store_bits(spot.bits, column, n, positive_lanes(z) & live);
-    } else {
-        add_deviation(phase, sums, SIFT(x - sums->pivot));
+        return (Output){SIFT(src_gradient(k, d, dz)), dz, 0};
+    }
+    if (phase != APPLY) add_deviation(phase, sums, SIFT(x - sums->pivot));
+    const real z = pre_activation(k, deviation(k, x), residual);
+    return (Output){SIFT(activate(a, z)), ZERO, positive_lanes(z) & live};
+}
+
+INLINE Spot further(Spot spot, uint elements) {
+    return (Spot){spot.at + elements, spot.column + elements, spot.bits + ((VECT < 8 ? spot.column % 8 : 0) + elements) / 8, spot.channel};
+}
+
+/* A pack is `vectors` neighbours, of n elements each. */
+#define EACH_VECTOR EACH(v, PACK) if (v < vectors)
+
+INLINE void visit_pack(const int phase, const Args *a, const Coefficients *coefficients, Sums *sums, Spot spot,
+                       const int vectors, const uint n, const uint *live, Output *out) {
+#define WARM(name) warm_cache(ARRAY(data_t, name) + spot.at + a->ahead, phase != APPLY)
+    if (NEEDS_SRC(phase)) WARM(src);
+    if (READS_RESIDUAL(phase)) WARM(residual);
+    if (BACKWARD) WARM(diff_dst);
+    if (!ALONG && WORKSPACE && (BACKWARD || phase == APPLY)) warm_cache(spot.bits + 128, false); /* each band is a stream */
+    EACH_VECTOR {
+        const int slot = ALONG ? 0 : v;
+        out[v] = visit(phase, a, coefficients[slot].k, sums + slot, further(spot, v * VECT), n, live[v]);
+    }
+}
+
+/* An array's stores come together. Round the cache, leaving a line half written to begin another took three times
+ * as long on a Zen 4. */
+INLINE void store_pack(const bool bypass, const Args *a, Spot spot, const int vectors, const uint n,
+                       const Output *out) {
+#define WRITE(name, field) EACH_VECTOR store_lanes(ARRAY(data_t, name) + spot.at + v * VECT, out[v].field, n, bypass)
+    if (!BACKWARD) WRITE(dst, value);
+    if (BACKWARD) WRITE(diff_src, value);
+    if (BACKWARD && RESIDUAL) WRITE(diff_residual, diff_residual);
+    if (!BACKWARD && WORKSPACE) EACH_VECTOR {
+        const Spot own = further(spot, v * VECT);
+        store_bits(own.bits, own.column, n, out[v].bits);
     }
 }
 
@@ -102,17 +138,23 @@ INLINE index_t sweep_line(const int phase, const bool bypass, const Args *a, Sta
     }
     while (column < end) {
         const index_t stop = phase == APPLY ? end : MIN(end, column + (*due - count + VECT - 1) / VECT * VECT);
-#define TAKE(n)                                                                                \
+#define TAKE(vectors, n)                                                                       \
     {                                                                                          \
-        const uint live = live_lanes(mask, column, n);                                         \
         const Spot spot = {start.at + column, column, start.bits + column / 8, start.channel}; \
-        visit(phase, bypass, a, coefficients.k, &sums, spot, n, live);                         \
-        count += MASKED && !GROUP_LINES ? popcount(live) : (n), column += (n);                 \
+        uint live[PACK];                                                                       \
+        Output out[PACK];                                                                      \
+        EACH(v, vectors) {                                                                     \
+            live[v] = live_lanes(mask, column, n);                                             \
+            count += MASKED && !GROUP_LINES ? popcount(live[v]) : (n), column += (n);          \
+        }                                                                                      \
+        visit_pack(phase, a, &coefficients, &sums, spot, vectors, n, live, out);               \
+        if (phase == APPLY) store_pack(bypass, a, spot, vectors, n, out);                      \
     }
-        _Pragma("unroll 2") while (column + VECT <= stop) TAKE(VECT)
+        ROLLED while (column + PACK * VECT <= stop) TAKE(PACK, VECT)
+        ROLLED while (PACK > 1 && column + VECT <= stop) TAKE(1, VECT)
         if (column < stop) {
             const uint rest = (stop - column) % VECT;
-            TAKE(rest)
+            TAKE(1, rest)
         }
         if (phase == APPLY || count < *due) continue;
         EACH(i, 3) sums.total[i] = kept->total[i]; /* read only here, so that they hold no register */
@@ -153,23 +195,33 @@ INLINE bool is_live(const Args *a, Rows rows, uint u) {
     return !MASKED || ARRAY(uchar, mask)[rows.first + u * rows.apart];
 }
 
-INLINE void sweep_vector(const int phase, const bool bypass, const Args *a, State *state, uint slot, const Rows rows,
-                         index_t c, const uint n) {
-    const Coefficients coefficients = state->coefficients[slot];
-    Sums sums = state->sums[slot];
-    Spot spot = locate(a, rows.first, c);
+INLINE void sweep_pack(const int phase, const bool bypass, const Args *a, State *state, uint slot, const Rows rows,
+                       index_t c, const int vectors, const uint n) {
+    Coefficients coefficients[PACK];
+    Sums sums[PACK];
+    EACH_VECTOR coefficients[v] = state->coefficients[slot + v], sums[v] = state->sums[slot + v];
+    Spot spots[RUNS], spot = locate(a, rows.first, c);
+    Output out[RUNS][PACK];
     EACH(u, RUNS) if (u < rows.count) {
-        const bool live = is_live(a, rows, u);
-        if (live || phase == APPLY) visit(phase, bypass, a, coefficients.k, &sums, spot, n, live ? FIRST_LANES(n) : 0);
+        uint live[PACK];
+        EACH_VECTOR live[v] = is_live(a, rows, u) ? FIRST_LANES(n) : 0;
+        if (live[0] || phase == APPLY) visit_pack(phase, a, coefficients, sums, spot, vectors, n, live, out[u]);
+        spots[u] = spot;
         spot.at += rows.apart * a->ic, spot.bits += rows.apart * workspace_pitch(a, a->copies > 1 ? 0 : c);
     }
-    if (phase != APPLY) EACH(i, SUMS) state->sums[slot].recent[i] = sums.recent[i];
+    /* After every load, since the runs may lie whole pages apart: see `shadows`. */
+    if (phase == APPLY) EACH(u, RUNS) if (u < rows.count) store_pack(bypass, a, spots[u], vectors, n, out[u]);
+    if (phase != APPLY) EACH_VECTOR EACH(i, SUMS) state->sums[slot + v].recent[i] = sums[v].recent[i];
 }
 
 INLINE void sweep_step(const int phase, const bool bypass, const Args *a, Tile tile, const Rows rows, State *state) {
     const index_t whole = tile.channels / VECT, rest = tile.channels % VECT;
-    ROLLED for (index_t i = 0; i < whole; i++) sweep_vector(phase, bypass, a, state, i, rows, tile.c + i * VECT, VECT);
-    if (rest) sweep_vector(phase, bypass, a, state, whole, rows, tile.c + whole * VECT, rest);
+    index_t i = 0;
+#define TAKE(vectors, n) sweep_pack(phase, bypass, a, state, i, rows, tile.c + i * VECT, vectors, n)
+    /* A pack's bits must lie in one band of the workspace. */
+    if (!WORKSPACE || PACK == 1 || tile.c % (PACK * VECT) == 0) ROLLED for (; i + PACK <= whole; i += PACK) TAKE(PACK, VECT);
+    ROLLED for (; PACK > 1 && i < whole; i++) TAKE(1, VECT);
+    if (rest) TAKE(1, rest);
     if (phase == APPLY || state->longer) return;
     EACH(u, RUNS) state->count += u < rows.count && is_live(a, rows, u);
     if (state->count < state->due) return;
@@ -206,6 +258,17 @@ INLINE void sweep_rows(const int phase, const bool bypass, const Args *a, Tile t
 }
 #endif
 
+/* A load waits for a store round the cache that has the same place in another page. So an output that lies just
+ * ahead of an input stalls every load, which took up to three times as long on a Zen 4. */
+INLINE bool shadows(ulong output, ulong input) { return output && input && (output - input - 1) % 4096 < 192; }
+
+INLINE bool bypasses(const Args *a) {
+    const ulong outputs[] = {a->dst, a->diff_src, a->diff_residual}, inputs[] = {a->src, a->residual, a->diff_dst};
+    bool pays = a->bypass;
+    EACH(i, 3) EACH(j, 3) pays &= outputs[i] % 16 == 0 && !shadows(outputs[i], inputs[j]);
+    return pays;
+}
+
 INLINE void sweep(const int phase, const Args *a, Tile tile, State *state) {
     const index_t first = tile.part * a->block, end = MIN(a->rows, first + a->block);
     state->count = 0, state->due = next_settling(0, sharing_lanes(a));
@@ -215,7 +278,7 @@ INLINE void sweep(const int phase, const Args *a, Tile tile, State *state) {
             const real *k = state->coefficients[i].k;
             start_sums(state->sums + i, phase == CALC_VARIANCE ? k[K_MEAN] - k[K_BIAS] : ZERO);
         }
-    if (CAN_BYPASS && phase == APPLY && a->bypass && (a->dst | a->diff_src | a->diff_residual) % 16 == 0) {
+    if (CAN_BYPASS && phase == APPLY && bypasses(a)) {
         sweep_rows(phase, true, a, tile, first, end, state);
         finish_bypass();
     } else {

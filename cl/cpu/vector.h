@@ -186,6 +186,10 @@ INLINE real load_scalars(GLOBAL const scalar *from, uint n) {
 INLINE void store_lanes(GLOBAL data_t *to, real x, uint n, const bool bypass) {
     const stored_t raw = narrow(x);
 #if CAN_BYPASS
+    if (bypass && n == VECT && (ulong)to % sizeof(stored_t) == 0) {
+        __builtin_nontemporal_store(raw, (GLOBAL stored_t *)to);
+        return;
+    }
     if (bypass) { /* a short vector too: both kinds of store in one cache line are ten times slower */
         EACH(i, VECT * DATA_BYTES / 16)
         if (16 * i < n * DATA_BYTES) __builtin_nontemporal_store(((const uint4 *)&raw)[i], (GLOBAL uint4 *)to + i);
@@ -213,7 +217,7 @@ INLINE void finish_bypass(void) {
 }
 
 /* A sweep that only reads stops at the L2 cache: fetching into L1 cost it 12% on a Zen 4. */
-INLINE void warm_cache(GLOBAL const data_t *at, const bool only_reads) {
+INLINE void warm_cache(GLOBAL const void *at, const bool only_reads) {
 #if CLANG
     if (only_reads) __builtin_prefetch((const void *)(ulong)at, 0, 2);
     if (!only_reads) __builtin_prefetch((const void *)(ulong)at);

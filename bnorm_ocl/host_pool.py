@@ -14,7 +14,7 @@ import numpy as np
 POOL_BYTES = 512 << 20  # the most that idle blocks hold
 POOL_SIZES = 32  # so that shapes which never come again leave little behind
 _SMALLEST_BYTES = 128 << 10  # below this, malloc already recycles
-_ALIGNMENT = 64
+_ALIGNMENT = 4096  # an output that lies just ahead of its input within a page is slow: see cl/cpu/sweep.h
 
 
 class _Pool:

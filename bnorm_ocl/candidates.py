@@ -62,7 +62,7 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
 
 def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
     if cpu:
-        return 1 if lowered.view.along or (lowered.backward and lowered.residual) else 2
+        return 1 if lowered.view.along else 2
     return 8 if vect == 1 else 4 if lowered.reduces else 2
 
 

@@ -1,14 +1,29 @@
 /* The CPU's kernels over tiles. A work-group is one work-item, so there is no barrier. */
 
+INLINE void set_coefficients(State *state, uint i, const scalar *k) {
+    EACH_COEFFICIENT COEFFICIENT(state, j, i) = k[j];
+}
+
+/* Repeats the coefficients for each copy. Spare lanes get zeros, since stray denormals would slow the arithmetic. */
+INLINE void spread_coefficients(const Args *a, Tile tile, State *state) {
+    const uint end = tile.channels * a->copies;
+    if (ALONG) return;
+    ROLLED for (uint i = tile.channels; i < end; i++)
+        EACH_COEFFICIENT COEFFICIENT(state, j, i) = COEFFICIENT(state, j, i - tile.channels);
+    EACH_COEFFICIENT {
+        real *last = state->coefficients[j] + end / VECT;
+        *last = keep_lanes(*last, FIRST_LANES(end % VECT));
+    }
+}
+
 INLINE void load_tile_coefficients(const int phase, const Args *a, Tile tile, State *state) {
-    /* Spare lanes get zeros, since stray denormals would slow the arithmetic. */
-    if (!ALONG) EACH(j, COEFFICIENTS) state->coefficients[(tile.channels * a->copies - 1) / VECT].k[j] = ZERO;
-    if (NEEDS_COEFFICIENTS(phase))
-        for (uint i = 0; i < tile.channels; i++) {
-            scalar k[COEFFICIENTS];
-            load_coefficients(phase, a, tile.b, tile.c + i, k);
-            set_coefficients(a, state, i, k);
-        }
+    if (!NEEDS_COEFFICIENTS(phase)) return;
+    for (uint i = 0; i < tile.channels; i++) {
+        scalar k[COEFFICIENTS];
+        load_coefficients(phase, a, tile.b, tile.c + i, k);
+        set_coefficients(state, i, k);
+    }
+    spread_coefficients(a, tile, state);
 }
 
 /* One phase as a launch of its own.
@@ -23,9 +38,9 @@ INLINE void sweep_tile(const int phase, const Args *a) {
     State state;
     Record records[MAX_IC_BLOCK];
     load_tile_coefficients(phase, a, tile, &state);
-    sweep(phase, a, tile, &state);
+    if (phase == APPLY) apply_tile(a, tile, &state);
     if (phase == APPLY) return;
-    close_tile(tile, &state, records);
+    reduce_tile(phase, a, tile, &state, records);
     for (uint i = 0; i < tile.channels; i++) store_partial(a, tile.b, tile.part, tile.c + i, records[i]);
 }
 
@@ -60,8 +75,7 @@ KERNEL void norm_resident(PARAMETERS) {
         if (a->parts > 1 && (tile.part = claim_part(a, slab)) >= a->parts) break;
 #endif
         own |= 1ul << tile.part;
-        sweep(CALC_STATS, a, tile, &state);
-        close_tile(tile, &state, records);
+        reduce_tile(CALC_STATS, a, tile, &state, records);
 #if SHARES_SLABS
         if (a->parts > 1) post_part(a, slab, tile, records);
 #endif
@@ -71,19 +85,21 @@ KERNEL void norm_resident(PARAMETERS) {
 #endif
     if (!own) return;
     for (uint first = 0; first < tile.channels; first += fold) {
-        Partial total = weigh(from_record(records[first]), load_channel(a, tile.b, tile.c + first));
+#define CHANNEL(i) load_channel(a, tile.b, tile.c + (i))
+        Partial total = weigh(from_record(records[first]), CHANNEL(first));
         for (uint i = first + 1; i < first + fold; i++)
-            total = merge(total, weigh(from_record(records[i]), load_channel(a, tile.b, tile.c + i)));
+            if (!JOINS || records[i].count) total = merge(total, weigh(from_record(records[i]), CHANNEL(i)));
         const Statistic s = conclude(total);
         for (uint i = first; i < first + fold; i++) {
-            const Channel ch = load_channel(a, tile.b, tile.c + i);
             scalar k[COEFFICIENTS];
-            find_coefficients(a, ch, s, k);
-            set_coefficients(a, &state, i, k);
-            if (own & 1) report(a, ch, from_record(records[i]), s, total.count);
+            find_coefficients(a, CHANNEL(i), s, k);
+            set_coefficients(&state, i, k);
         }
+        for (uint i = first; own & 1 && i < first + (BACKWARD ? fold : 1); i++)
+            report(a, CHANNEL(i), from_record(records[i]), s, total.count);
     }
+    spread_coefficients(a, tile, &state);
     for (tile.part = 0; tile.part < a->parts; tile.part++)
-        if (own >> tile.part & 1) sweep(APPLY, a, tile, &state);
+        if (own >> tile.part & 1) apply_tile(a, tile, &state);
 }
 #endif

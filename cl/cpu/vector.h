@@ -216,11 +216,11 @@ INLINE void finish_bypass(void) {
 #endif
 }
 
-/* A sweep that only reads stops at the L2 cache: fetching into L1 cost it 12% on a Zen 4. */
-INLINE void warm_cache(GLOBAL const void *at, const bool only_reads) {
+/* Into the L1 cache if `near`, or else the L2. Fetching into L1 cost a sweep that only reads 12% on a Zen 4. */
+INLINE void warm_cache(GLOBAL const void *at, const bool near) {
 #if CLANG
-    if (only_reads) __builtin_prefetch((const void *)(ulong)at, 0, 2);
-    if (!only_reads) __builtin_prefetch((const void *)(ulong)at);
+    if (!near) __builtin_prefetch((const void *)(ulong)at, 0, 2);
+    if (near) __builtin_prefetch((const void *)(ulong)at);
 #endif
 }
 

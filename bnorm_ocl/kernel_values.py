@@ -9,7 +9,7 @@ from bnorm_ocl.finishing import Stage
 from bnorm_ocl.tiling import Tiling, duty_width, mailbox
 from bnorm_ocl.variant import Binding, Variant
 
-_PREFETCH_BYTES = 1536
+_PREFETCH_BYTES = 3072
 _STRETCH_BYTES = 128 << 10
 _LEAST_PATIENCE_US = 30
 _EARLY_ROWS = 4  # more delay the loads that follow

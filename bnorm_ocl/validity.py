@@ -44,7 +44,7 @@ def ic_block_limits(variant: Variant) -> tuple[int, int]:
             unit, 1 if variant.cpu else variant.vect, max(8, variant.vect) if lowered.workspace else 1
         )
     if variant.cpu:
-        return unit, CPU_MAX_IC_BLOCK[view.along]
+        return unit, CPU_MAX_IC_BLOCK
     return unit, variant.work_group // (8 // variant.vect if view.along and lowered.workspace else 1)
 
 

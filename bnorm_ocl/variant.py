@@ -9,7 +9,7 @@ from bnorm_ocl.hardware import Hardware
 from bnorm_ocl.runtime.source import assemble
 from bnorm_ocl.view import Lowered
 
-CPU_MAX_IC_BLOCK = {False: 2048, True: 256}  # by `along`; a task's sums and coefficients live on its stack
+CPU_MAX_IC_BLOCK = 2048  # a task's sums and coefficients live on its stack
 PORTABLE_LOCAL_BYTES = 32 << 10
 _MOST_KEPT_ROWS = 32
 _RESERVED_LOCAL_BYTES = {"cuda": 1024, "opencl": 1152}  # that NVIDIA's driver may take for each work-group
@@ -150,7 +150,7 @@ class Variant:
             "ARENA_BYTES": self.local_bytes,
             "LETTERS": LETTERS,
             "SHARES_SLABS": self.resident and self.shares_slabs,
-            "MAX_IC_BLOCK": CPU_MAX_IC_BLOCK[view.along],
+            "MAX_IC_BLOCK": CPU_MAX_IC_BLOCK,
             "ALIGNED": binding.aligned or self.cpu or self.vect == 1,
         }
         unset = {f"DT_{dtype.name}": False for dtype in DataType}

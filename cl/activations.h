@@ -57,7 +57,7 @@ INLINE real between(real z, real low, real high) { return z <= low ? ZERO : z >=
 #define SLOPE between(z, ALPHA, BETA)
 
 #elif ACTIVATION_SILU
-#define VALUE z * logistic(z)
+#define VALUE QUOTIENT(z, ONE + exponential(-z))
 #define SLOPE logistic(z) * (ONE + z * (ONE - logistic(z)))
 
 #elif ACTIVATION_GELU

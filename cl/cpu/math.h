@@ -1,6 +1,7 @@
 /* The CPU's arithmetic beyond operators. */
 #define FMA(a, b, c) ((a) * (b) + (c)) /* fma() is a slow call on a CPU that lacks the instruction */
 #define RECIPROCAL(x) (NUMBER(1.) / (x))
+#define QUOTIENT(a, b) ((a) / (b))
 
 INLINE real exponential(real x) {
 #if DT_F64

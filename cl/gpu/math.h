@@ -1,5 +1,6 @@
 /* The GPU's arithmetic beyond operators. RECIPROCAL is within an ulp, for x of at least 1. */
 #define FMA fma
+#define QUOTIENT(a, b) ((a) * RECIPROCAL(b))
 
 #if PTX && !DT_F64
 INLINE float quick_reciprocal(float x) {

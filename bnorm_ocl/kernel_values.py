@@ -10,7 +10,7 @@ from bnorm_ocl.tiling import Tiling, duty_width, mailbox
 from bnorm_ocl.variant import Binding, Variant
 from bnorm_ocl.view import ceil_div
 
-_PREFETCH_BYTES = 1536
+_PREFETCH_BYTES = 3072
 _STRETCH_BYTES = 128 << 10
 _LEAST_PATIENCE_US = 30
 _EARLY_ROWS = 4  # more delay the loads that follow

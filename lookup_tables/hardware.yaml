@@ -39,5 +39,10 @@ profiles:
           latency_us: 0.345, launch_us: 3.9, atomic_ns: 0.74}
   - match: {name: NVIDIA H100, runtime: cuda}
     set: {launch_us: 0.64}
+
+  # As calibration gives them.
   - match: {name: NVIDIA H200}
-    set: {cache_bytes: 31457280}
+    set: {cache_bytes: 47579136, dram_gbps: 3910, cache_gbps: 7780, unit_gbps: 97.7, unit_gops: 235,
+          latency_us: 0.334, launch_us: 3.55, atomic_ns: 0.74}
+  - match: {name: NVIDIA H200, runtime: cuda}
+    set: {launch_us: 0.53}

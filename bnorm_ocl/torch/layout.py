@@ -7,6 +7,11 @@ from torch import Tensor
 from bnorm_ocl.torch.call import Tensors
 
 
+def is_lazy(x: Tensor) -> bool:
+    """Whether its memory lacks its values: PyTorch has put off negating them, or knows them to be 0."""
+    return x.is_neg() or x._is_zerotensor()
+
+
 def is_channels_last(x: Tensor) -> bool:
     """Whether channels are the fastest axis, also in a slice. A tensor that is dense both ways is not."""
     if x.dim() < 3 or x.shape[1] == 1 or x.is_contiguous():

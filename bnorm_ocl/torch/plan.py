@@ -18,7 +18,7 @@ from bnorm_ocl.torch.call import RESIDUAL_AT, SRC_AT, Fields, Spec, Tensors, rea
 from bnorm_ocl.torch.collectives import gather
 from bnorm_ocl.torch.devices import Step
 from bnorm_ocl.torch.guards import Guard
-from bnorm_ocl.torch.layout import arrange
+from bnorm_ocl.torch.layout import arrange, is_lazy
 from bnorm_ocl.torch.outline import GRAD_AT, Gradients, Outline, wanted_grads
 
 MAX_PLANS = 2048
@@ -117,7 +117,7 @@ _lock = threading.Lock()
 
 def _key(spec: Spec, tensors: Tensors, grads: int) -> tuple:
     traits = [
-        x if x is None else (type(x), x.shape, x.stride(), x.dtype, x.device, x.requires_grad)
+        x if x is None else (type(x), x.shape, x.stride(), x.dtype, x.device, x.requires_grad, is_lazy(x))
         for x in tensors
     ]
     return spec, grads, *traits

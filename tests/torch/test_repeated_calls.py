@@ -73,3 +73,29 @@ def test_a_nested_residual_raises(device):
     repeat(lambda: module(x, residual=residual))
     with pytest.raises(RuntimeError, match="Nested"):
         module(x, residual=torch.nested.nested_tensor(list(residual)))
+
+
+@pytest.mark.parametrize("place", range(3), ids=["input", "weight", "gradient"])
+@pytest.mark.parametrize(
+    "lazy",
+    [torch._neg_view, lambda x: torch._efficientzerotensor(x.shape, dtype=x.dtype, device=x.device)],
+    ids=["negated", "zeros"],
+)
+def test_a_tensor_whose_memory_lacks_its_values(device, place, lazy):
+    def step(norm, x, weight, gradient):
+        bias = torch.ones(8, device=device, requires_grad=True)
+        y = norm(x, None, None, weight, bias, True)
+        return y, *torch.autograd.grad(y, bias, gradient)
+
+    tensors = [
+        random(device, last=False).detach(),
+        torch.rand(8, device=device),
+        random(device, last=False).detach(),
+    ]
+    repeat(lambda: step(functional.batch_norm, *tensors))
+    tensors[place] = lazy(tensors[place])
+    expected = step(
+        torch.nn.functional.batch_norm, *(torch.empty(x.shape, device=device).copy_(x) for x in tensors)
+    )
+    for got, wanted in zip(repeat(lambda: step(functional.batch_norm, *tensors)), expected, strict=True):
+        assert_near(got, wanted)

@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 from bnorm_ocl.torch import composed
 from bnorm_ocl.torch.activations import IDENTITY
 from bnorm_ocl.torch.call import Fields, Tensors
-from bnorm_ocl.torch.layout import is_lazy
+from bnorm_ocl.torch.layout import realize
 from bnorm_ocl.torch.outline import Gradients, Outline
 
 
@@ -67,8 +67,7 @@ class Norm(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
         saved = ctx.saved_tensors
-        if is_lazy(grad):
-            grad = torch.empty(grad.shape, dtype=grad.dtype, device=grad.device).copy_(grad)
+        grad = realize(grad)
         plain = not (is_grad_enabled() or transformed() or is_legacy_batchedtensor(grad))
         return None, *(_first_order if plain else _differentiable)(ctx.outline, grad, saved[:-1], saved[-1])
 

@@ -16,7 +16,7 @@ from bnorm_ocl.torch.checks import (
     has_plain_residual,
     is_regular,
 )
-from bnorm_ocl.torch.layout import arrange, densify, is_channels_last, is_lazy
+from bnorm_ocl.torch.layout import arrange, densify, is_channels_last, is_lazy, realize
 from bnorm_ocl.torch.outline import wanted_grads
 from bnorm_ocl.torch.tracking import exporting
 
@@ -69,7 +69,8 @@ def _route(spec: Spec, tensors: Tensors) -> Tensor:
         tensors = densify(_with_plain_bias(spec, tensors))
         if ops.watched():
             return ops.run(spec, tensors)
-        if not any(x is not None and is_lazy(x) for x in tensors):
+        tensors = Tensors._make([*map(realize, tensors[:8]), *tensors[8:]])
+        if not any(x is not None and is_lazy(x) for x in tensors[8:]):  # which a copy would not update
             return autograd.run(plan.obtain(spec, tensors, wanted_grads(tensors)), tensors)
     dst = stock.run_regular(spec, tensors) if stock_suffices else composed.run(spec, tensors)
     return arrange(dst, is_channels_last(tensors.src))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from bnorm_ocl.torch.call import Tensors
@@ -10,6 +11,10 @@ from bnorm_ocl.torch.call import Tensors
 def is_lazy(x: Tensor) -> bool:
     """Whether its memory lacks its values: PyTorch has put off negating them, or knows them to be 0."""
     return x.is_neg() or x._is_zerotensor()
+
+
+def realize(x: Any) -> Any:
+    return torch.empty_like(x).copy_(x) if x is not None and is_lazy(x) else x
 
 
 def is_channels_last(x: Tensor) -> bool:

@@ -110,6 +110,26 @@ def test_batches_of_0_1_and_5_equal_the_joined_batch_and_a_dead_rank_is_an_error
     torch.multiprocessing.spawn(main, (tmp_path / "store", device), nprocs=len(PARTS))
 
 
+def gather_under_nccl(rank, store):
+    distributed.init_process_group("nccl", f"file://{store}", timedelta(minutes=3), 1, rank)
+    spec = mock.Mock(process_group=distributed.group.WORLD.group_name, ranks=1)
+    record = torch.randn(8, 4, device="cuda")
+    collectives.gather(record + 1, spec)  # sets up the communicator, and loads the kernels
+    torch.cuda.synchronize()
+    torch.cuda._sleep(1_000_000_000)
+    gathered = collectives.gather(record + 1, spec)
+    assert not torch.cuda.current_stream().query()
+    assert torch.equal(gathered, record[None] + 1)
+    distributed.destroy_process_group()
+
+
+@pytest.mark.skipif(not (torch.cuda.is_available() and distributed.is_nccl_available()), reason="needs NCCL")
+def test_the_host_does_not_wait_for_nccl(tmp_path, monkeypatch):
+    """With one rank, since NCCL wants a GPU for each."""
+    monkeypatch.setenv("NCCL_SOCKET_IFNAME", "lo")
+    torch.multiprocessing.spawn(gather_under_nccl, (tmp_path / "store",))
+
+
 def test_alone_it_is_a_batch_norm(device, launches):
     module, twin = synchronized(device)
     x = random(device)

@@ -13,22 +13,25 @@ from bnorm_ocl.view import ceil_div
 _LINE_BYTES, _PAGE_BYTES = 64, 4096
 
 # Work, in the time of one vector multiply-add.
-_VECTOR_ACCESS = 3.8
-_ACTIVATION = 0.72  # for each of its operations
-_STEP = 0.69  # a row of a tile, across channels
-_LINE = 19.0  # along a channel
-_CHANNEL = 16.0  # its coefficients or its partial
-_RECORD = 16.0
-_UNIT = 7.6  # of a finish kernel
-_TASK = 100.0  # a work-group
+_VECTOR_ACCESS = 1.2
+_ACTIVATION = 1.1  # for each of its operations
+_STEP = 4.0  # a row of a tile, across channels
+_LINE = 5.9  # along a channel
+_CHANNEL = 22.0  # its coefficients or its partial
+_JOINED_CHANNEL = 3.9  # the same, where forward takes a group's channels together
+_MERGE = 10.0  # a channel of one part, in a shared slab
+_RECORD = 24.0  # of a finish kernel
+_UNIT = 3.9  # the same
+_TASK = 600.0  # a work-group
 
-_WAKE_LAUNCHES = 3.0  # to bring in the other cores
-_STRAGGLING = 0.02  # the share of its last work-group by which one core ends after the others
-_READ_RATE = 1.3  # of a sweep that only reads, as a multiple of a plain copy's
-_WRITE_RATE = 1.2  # of one whose stores go round the cache
-_BREAK_BYTES = 250.0  # that the prefetcher reads past the end of a run
-_CACHED_COST = 0.061  # of a byte from the shared cache, against one from DRAM
-_CACHE_SHARE = 0.38  # that keeps data between two sweeps
+_WAKE_LAUNCHES = 2.1  # to bring in the other cores
+_LATE_LAUNCHES = 6.1  # by which the last of them may start after the first
+_READ_RATE = 1.4  # of a sweep that only reads, as a multiple of a plain copy's
+_WRITE_RATE = 1.7  # of one whose stores go round the cache
+_STRIDE_COST = 1.2  # the extra share for the shortest runs, which the hardware's prefetcher cannot follow
+_RAMP_BYTES = 300.0  # the run that bears half of that
+_CACHED_COST = 0.3  # of a byte from the shared cache, against one from DRAM
+_CACHE_SHARE = 0.4  # that keeps data between two sweeps
 
 
 def finish_us(stage: Stage, variant: Variant) -> float:
@@ -40,18 +43,25 @@ def sweep_us(stage: Stage, tiling: Tiling, variant: Variant) -> float:
     view = variant.lowered.view
     share = _share(stage, variant) * tiling.tiles * tiling.ic_block / view.ic
     # Every thread that shares a slab merges all of its parts.
-    finishing = view.batch * view.ic * tiling.parts * (tiling.parts * _RECORD + _UNIT)
+    finishing = view.batch * view.ic * tiling.parts * (tiling.parts - 1) * _MERGE
     whole_us = variant.resident * finishing * _operation_us(variant)
     for applies in (False, True) if variant.resident else (stage.kernel == "norm_apply",):
         compute_us = _work(tiling, variant, applies) * _operation_us(variant)
         whole_us += math.hypot(compute_us, _memory_us(stage, tiling, variant, applies))
-    return _start_us(stage, variant) + share * whole_us
+    return _start_us(stage, variant) + share * whole_us + _late_us(stage, variant, whole_us)
 
 
 def _share(stage: Stage, variant: Variant) -> float:
     """Of the stage, for the busiest core."""
-    turns = ceil_div(stage.groups, variant.hardware.compute_units)
-    return (turns + _STRAGGLING * (stage.groups > turns)) / stage.groups
+    return ceil_div(stage.groups, variant.hardware.compute_units) / stage.groups
+
+
+def _late_us(stage: Stage, variant: Variant, whole_us: float) -> float:
+    """A core that wakes late holds up the end, unless the others can take over its work-groups."""
+    if min(stage.groups, variant.hardware.compute_units) == 1:
+        return 0
+    late_us, group_us = _LATE_LAUNCHES * variant.hardware.launch_us, whole_us / stage.groups
+    return late_us * group_us / (late_us + group_us)
 
 
 def _operation_us(variant: Variant) -> float:
@@ -77,7 +87,8 @@ def _work(tiling: Tiling, variant: Variant, applies: bool) -> float:
     accesses = (read + written if applies else reduced) / lowered.dtype.size
     activates = lowered.recomputes if lowered.backward else applies
     vector = accesses * _VECTOR_ACCESS + activates * KINDS[lowered.activation].operations * _ACTIVATION
-    return vectors * vector + loops + view.batch * view.ic * tiling.parts * tiling.copies * _CHANNEL
+    channel = _CHANNEL if lowered.backward else _JOINED_CHANNEL + (_CHANNEL - _JOINED_CHANNEL) / view.fold
+    return vectors * vector + loops + view.batch * view.ic * tiling.parts * tiling.copies * channel
 
 
 def _memory_us(stage: Stage, tiling: Tiling, variant: Variant, applies: bool) -> float:
@@ -97,6 +108,6 @@ def _memory_us(stage: Stage, tiling: Tiling, variant: Variant, applies: bool) ->
         cached = hit_rate(live, _CACHE_SHARE * hardware.cache_bytes)
         nbytes = read + written - again + again * missed * (1 - cached * (1 - _CACHED_COST))
     if strided:
-        nbytes *= 1 + overfetch(run, pitch, _LINE_BYTES) + min(_BREAK_BYTES, pitch - run) / run
+        nbytes *= 1 + overfetch(run, pitch, _LINE_BYTES) + _STRIDE_COST / (1 + run / _RAMP_BYTES)
     rate = min(hardware.unit_gbps, hardware.dram_gbps / busy) * (_WRITE_RATE if applies else _READ_RATE)
     return nbytes / rate / 1e3

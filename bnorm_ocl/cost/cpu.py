@@ -22,7 +22,7 @@ _JOINED_CHANNEL = 3.9  # the same, where forward takes a group's channels togeth
 _MERGE = 10.0  # a channel of one part, in a shared slab
 _RECORD = 24.0  # of a finish kernel
 _UNIT = 3.9  # the same
-_TASK = 250.0  # a work-group
+_TASK = 600.0  # a work-group
 
 _WAKE_LAUNCHES = 2.1  # to bring in the other cores
 _LATE_LAUNCHES = 6.1  # by which the last of them may start after the first

@@ -38,6 +38,7 @@ def variants(
     def full(vect: int) -> bool:
         return vect * lowered.dtype.size == 16
 
+    unrolls = (2, 4, 8) if not cpu else () if lowered.view.along else (1, 2, 4)  # others repeat these
     # With few values to a channel the finish phase is most of the work, and it takes a channel at a time.
     scalar = not cpu and lowered.reduces and not lowered.view.along and lowered.view.sp <= _FEW_ROWS
     for reduction in _reductions(lowered, pins, atomics):
@@ -51,7 +52,7 @@ def variants(
             usual_unroll = _usual_unroll(lowered, cpu, vect)
             for passes, unroll, size in itertools.product(
                 choices("passes", [usual_passes], [2] * (reduction == "regular" and two_passes)),
-                choices("unroll", [usual_unroll], (2, 4, 8)),
+                choices("unroll", [usual_unroll], unrolls),
                 choices("work_group", usual_sizes, [size for size in sizes if size >= 128]),
             ):
                 usual = (vect, unroll, size) == (vects[0], usual_unroll, usual_size)

@@ -101,7 +101,7 @@ def _cuts(variant: Variant, ic_block: int, exhaustive: bool) -> list[tuple[int, 
     sp = max(1, view.sp)
     cuts = [ceil_div(sp, max(1, min(parts, sp // 8))) for parts in _parts(variant, ic_block, exhaustive)]
     pairs = [(cut, cut) for cut in cuts]
-    if variant.cpu or variant.resident:
+    if variant.cpu or variant.resident or min(ic_block, view.ic) > ic_block_limits(variant)[1]:
         return pairs
     # A GPU applies fastest in short work-groups, as it copies: a few rounds of loads each.
     stripe = tile(variant, ic_block, sp).height * (variant.vect if view.along else 1)

@@ -40,7 +40,7 @@ def run(
     for name in call.written:
         if not arrays[name].flags.writeable:
             raise _read_only_error(name)
-    starts = tuple([_word_at(id(arrays[name]) + _DATA_FIELD).value for name in call.passed])
+    starts = tuple([_word_at(id(arrays[name]) + _DATA_FIELD).value for name in call.passed])  # `address`
     replaced, launcher, head = call.placements.get(starts) or _place(runtime, launchers, call, arrays, starts)
     for name, (shape, dtype) in call.absent.items():
         arrays[name] = empty(shape, dtype)

@@ -7,6 +7,7 @@ from torch import Tensor, is_grad_enabled
 from torch._C import _are_functorch_transforms_active
 from torch._C._functorch import is_legacy_batchedtensor
 from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
 
 from bnorm_ocl.torch import composed
 from bnorm_ocl.torch.activations import IDENTITY
@@ -66,12 +67,15 @@ class Norm(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+        if is_dynamo_compiling():  # compiled autograd, after an eager forward
+            return _untraced_backward(ctx, grad)
         saved = ctx.saved_tensors
         grad = realize(grad)
         plain = not (is_grad_enabled() or transformed() or is_legacy_batchedtensor(grad))
         return None, *(_first_order if plain else _differentiable)(ctx.outline, grad, saved[:-1], saved[-1])
 
 
+_untraced_backward = torch.compiler.disable(Norm.backward)
 # Function.apply is a Python wrapper round this, for torch.func, which never gets here.
 _apply = super(torch.autograd.Function, Norm).apply  # type: ignore[misc]
 

@@ -198,3 +198,12 @@ def test_symbolic_trace_keeps_each_call_whole(device):
         return functional.group_norm(x, 2, residual=x)
 
     assert torch.equal(torch.fx.symbolic_trace(function)(x), function(x))
+
+
+def test_compiled_autograd_after_an_eager_forward(device):
+    module, x, grad = make("batch", device, activation="relu"), random(device), random(device).detach()
+    (expected,) = torch.autograd.grad(module(x), x, grad)
+    y = module(x)
+    with torch._dynamo.compiled_autograd._enable(torch.compile(backend="eager")):
+        y.backward(grad)
+    assert torch.equal(x.grad, expected)

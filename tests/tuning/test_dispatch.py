@@ -52,6 +52,13 @@ def test_200_shapes_need_at_most_8_programs(engine, h100, device, kind):
     assert len(programs) <= 8
 
 
+def test_a_pinned_tile_that_is_too_wide_for_some_kernels(h100):
+    lowered = lower(problem("--tag=nhwc --flags=CH mb8ic1024ih7iw7"))
+    assert init_conf(lowered, h100, True, {"ic_block": 512}).work_group == 512
+    with pytest.raises(ValueError, match=r"icb=1024 .* at most"):
+        init_conf(lowered, h100, True, {"ic_block": 1024})
+
+
 def test_other_blocks_do_not_compile(engine):
     first = describe(engine, problem(KINDS[0]), params="red=regular")
     check(first)

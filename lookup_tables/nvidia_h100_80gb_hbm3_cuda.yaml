@@ -34,16 +34,6 @@ entries:
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
-  problem: {batch: 16, outer: 4096, ic: 320, inner: 1, fold: 10, dtype: bf16, computes_stats: true, activation: silu,
-    reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 320, sp_block: 512, update_sp_block: 512,
-    unroll: 8, work_group: 512}
-  driver: CUDA 13000
-  time_us: 39.81
-  model_us: 41.29
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
   problem: {batch: 1, outer: 200704, ic: 128, inner: 1, dtype: f16, computes_stats: true, activation: relu,
     workspace: true, reads_src: true}
   params: {reduction: resident, passes: 1, vect: 8, ic_block: 64, sp_block: 3041, update_sp_block: 3041,
@@ -51,26 +41,6 @@ entries:
   driver: CUDA 13000
   time_us: 48.05
   model_us: 49.34
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
-  problem: {batch: 1, outer: 262144, ic: 128, inner: 1, fold: 4, dtype: bf16, computes_stats: true, activation: silu,
-    reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 64, sp_block: 1986, update_sp_block: 1986,
-    unroll: 4, work_group: 512}
-  driver: CUDA 13000
-  time_us: 63.23
-  model_us: 65.7
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
-  problem: {batch: 1, outer: 1, ic: 128, inner: 262144, fold: 4, dtype: bf16, computes_stats: true, activation: silu,
-    reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 4, sp_block: 7944, update_sp_block: 7944,
-    unroll: 8, work_group: 128}
-  driver: CUDA 13000
-  time_us: 56.49
-  model_us: 60.66
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
@@ -94,16 +64,6 @@ entries:
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
-  problem: {batch: 16, outer: 4096, ic: 320, inner: 1, fold: 10, dtype: bf16, backward: true, computes_stats: true,
-    activation: silu, param_grads: true, reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 320, sp_block: 256, update_sp_block: 256,
-    unroll: 4, work_group: 512}
-  driver: CUDA 13000
-  time_us: 67.79
-  model_us: 73.18
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
   problem: {batch: 1, outer: 100352, ic: 64, inner: 1, dtype: bf16, computes_stats: true, activation: relu,
     reads_src: true}
   params: {reduction: resident, passes: 1, vect: 8, ic_block: 32, sp_block: 1521, update_sp_block: 1521,
@@ -124,26 +84,6 @@ entries:
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
-  problem: {batch: 2, outer: 4096, ic: 320, inner: 1, fold: 10, dtype: f16, computes_stats: true, activation: silu,
-    reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 256, update_sp_block: 256,
-    unroll: 2, work_group: 512}
-  driver: CUDA 13000
-  time_us: 9.02
-  model_us: 10.09
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
-  problem: {batch: 2, outer: 1, ic: 320, inner: 4096, fold: 10, dtype: f16, computes_stats: true, activation: silu,
-    reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 10, sp_block: 512, update_sp_block: 512,
-    unroll: 4, work_group: 128}
-  driver: CUDA 13000
-  time_us: 7.93
-  model_us: 8.16
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
   problem: {batch: 1, outer: 100352, ic: 256, inner: 1, dtype: bf16, computes_stats: true, activation: relu,
     residual: true, workspace: true, reads_src: true}
   params: {reduction: resident, passes: 1, vect: 8, ic_block: 128, sp_block: 1521, update_sp_block: 1521,
@@ -151,16 +91,6 @@ entries:
   driver: CUDA 13000
   time_us: 68.27
   model_us: 70.04
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
-  problem: {batch: 2, outer: 1024, ic: 640, inner: 1, fold: 20, dtype: f16, computes_stats: true, activation: silu,
-    reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 128, update_sp_block: 128,
-    unroll: 2, work_group: 512}
-  driver: CUDA 13000
-  time_us: 6.6
-  model_us: 6.88
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
@@ -204,16 +134,6 @@ entries:
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
-  problem: {batch: 2, outer: 256, ic: 1280, inner: 1, fold: 40, dtype: f16, computes_stats: true, activation: silu,
-    reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 64, update_sp_block: 64, unroll: 4,
-    work_group: 256}
-  driver: CUDA 13000
-  time_us: 5.1
-  model_us: 5.43
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
   problem: {batch: 1, outer: 12544, ic: 512, inner: 1, dtype: f16, computes_stats: true, activation: relu,
     reads_src: true}
   params: {reduction: resident, passes: 1, vect: 8, ic_block: 32, sp_block: 784, update_sp_block: 784,
@@ -221,16 +141,6 @@ entries:
   driver: CUDA 13000
   time_us: 12.65
   model_us: 13.85
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
-  problem: {batch: 2, outer: 1, ic: 320, inner: 4096, fold: 10, dtype: f16, backward: true, computes_stats: true,
-    activation: silu, param_grads: true, reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 10, sp_block: 512, update_sp_block: 512,
-    unroll: 4, work_group: 128}
-  driver: CUDA 13000
-  time_us: 10.62
-  model_us: 11.13
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
@@ -251,26 +161,6 @@ entries:
   driver: CUDA 13000
   time_us: 5.03
   model_us: 5.28
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
-  problem: {batch: 2, outer: 1024, ic: 640, inner: 1, fold: 20, dtype: f16, backward: true, computes_stats: true,
-    activation: silu, param_grads: true, reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 80, sp_block: 128, update_sp_block: 128,
-    unroll: 2, work_group: 256}
-  driver: CUDA 13000
-  time_us: 8.52
-  model_us: 9.59
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
-  problem: {batch: 2, outer: 256, ic: 1280, inner: 1, fold: 40, dtype: f16, backward: true, computes_stats: true,
-    activation: silu, param_grads: true, reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 64, update_sp_block: 64, unroll: 8,
-    work_group: 256}
-  driver: CUDA 13000
-  time_us: 6.33
-  model_us: 6.53
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
@@ -314,16 +204,6 @@ entries:
 - device: NVIDIA H100 80GB HBM3
   runtime: cuda
   kernels: aa647fe2ee5c
-  problem: {batch: 1, outer: 1, ic: 128, inner: 262144, fold: 4, dtype: bf16, backward: true, computes_stats: true,
-    activation: silu, param_grads: true, reads_src: true}
-  params: {reduction: resident, passes: 1, vect: 8, ic_block: 4, sp_block: 5462, update_sp_block: 5462,
-    unroll: 4, work_group: 128}
-  driver: CUDA 13000
-  time_us: 88.85
-  model_us: 93.6
-- device: NVIDIA H100 80GB HBM3
-  runtime: cuda
-  kernels: aa647fe2ee5c
   problem: {batch: 1, outer: 12544, ic: 2048, inner: 1, dtype: f16, backward: true, computes_stats: true,
     activation: relu, residual: true, workspace: true, param_grads: true, reads_src: true}
   params: {reduction: resident, passes: 1, vect: 8, ic_block: 128, sp_block: 784, update_sp_block: 784,
@@ -341,3 +221,123 @@ entries:
   driver: CUDA 13000
   time_us: 315.66
   model_us: 347.52
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 2, outer: 256, ic: 1280, inner: 1, fold: 40, dtype: f16, computes_stats: true, activation: silu,
+    reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 64, update_sp_block: 64, unroll: 4,
+    work_group: 256}
+  driver: CUDA 13000
+  time_us: 5.1
+  model_us: 5.45
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 2, outer: 1024, ic: 640, inner: 1, fold: 20, dtype: f16, computes_stats: true, activation: silu,
+    reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 128, update_sp_block: 128,
+    unroll: 2, work_group: 512}
+  driver: CUDA 13000
+  time_us: 6.58
+  model_us: 6.83
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 2, outer: 1, ic: 320, inner: 4096, fold: 10, dtype: f16, computes_stats: true, activation: silu,
+    reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 8, ic_block: 10, sp_block: 512, update_sp_block: 512,
+    unroll: 4, work_group: 128}
+  driver: CUDA 13000
+  time_us: 7.96
+  model_us: 8.2
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 2, outer: 256, ic: 1280, inner: 1, fold: 40, dtype: f16, backward: true, computes_stats: true,
+    activation: silu, param_grads: true, reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 64, update_sp_block: 64, unroll: 8,
+    work_group: 256}
+  driver: CUDA 13000
+  time_us: 6.3
+  model_us: 6.47
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 2, outer: 4096, ic: 320, inner: 1, fold: 10, dtype: f16, computes_stats: true, activation: silu,
+    reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 4, ic_block: 80, sp_block: 256, update_sp_block: 256,
+    unroll: 4, work_group: 512}
+  driver: CUDA 13000
+  time_us: 9.02
+  model_us: 10.2
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 16, outer: 4096, ic: 320, inner: 1, fold: 10, dtype: bf16, computes_stats: true, activation: silu,
+    reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 8, ic_block: 320, sp_block: 512, update_sp_block: 512,
+    unroll: 8, work_group: 512}
+  driver: CUDA 13000
+  time_us: 39.35
+  model_us: 41.64
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 2, outer: 1024, ic: 640, inner: 1, fold: 20, dtype: f16, backward: true, computes_stats: true,
+    activation: silu, param_grads: true, reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 8, ic_block: 80, sp_block: 128, update_sp_block: 128,
+    unroll: 2, work_group: 256}
+  driver: CUDA 13000
+  time_us: 8.45
+  model_us: 9.51
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 1, outer: 1, ic: 128, inner: 262144, fold: 4, dtype: bf16, computes_stats: true, activation: silu,
+    reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 8, ic_block: 4, sp_block: 32768, update_sp_block: 32768,
+    unroll: 4, work_group: 512}
+  driver: CUDA 13000
+  time_us: 56.93
+  model_us: 61.23
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 2, outer: 1, ic: 320, inner: 4096, fold: 10, dtype: f16, backward: true, computes_stats: true,
+    activation: silu, param_grads: true, reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 8, ic_block: 10, sp_block: 512, update_sp_block: 512,
+    unroll: 4, work_group: 128}
+  driver: CUDA 13000
+  time_us: 10.68
+  model_us: 11.18
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 1, outer: 262144, ic: 128, inner: 1, fold: 4, dtype: bf16, computes_stats: true, activation: silu,
+    reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 8, ic_block: 64, sp_block: 1986, update_sp_block: 1986,
+    unroll: 4, work_group: 512}
+  driver: CUDA 13000
+  time_us: 64.3
+  model_us: 66.07
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 16, outer: 4096, ic: 320, inner: 1, fold: 10, dtype: bf16, backward: true, computes_stats: true,
+    activation: silu, param_grads: true, reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 8, ic_block: 320, sp_block: 256, update_sp_block: 256,
+    unroll: 4, work_group: 512}
+  driver: CUDA 13000
+  time_us: 67.97
+  model_us: 73.61
+- device: NVIDIA H100 80GB HBM3
+  runtime: cuda
+  kernels: aa647fe2ee5c
+  problem: {batch: 1, outer: 1, ic: 128, inner: 262144, fold: 4, dtype: bf16, backward: true, computes_stats: true,
+    activation: silu, param_grads: true, reads_src: true}
+  params: {reduction: resident, passes: 1, vect: 4, ic_block: 4, sp_block: 1986, update_sp_block: 1986,
+    unroll: 4, work_group: 128}
+  driver: CUDA 13000
+  time_us: 89.92
+  model_us: 94.59

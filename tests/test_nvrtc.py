@@ -83,3 +83,12 @@ def test_a_cache_that_cannot_be_written(compiles, tmp_path):
     (tmp_path / "cuda").touch()  # stops root too, unlike a permission
     assert nvrtc.cached_cubin(SOURCE, 90) == nvrtc.cached_cubin(SOURCE, 90)
     assert len(compiles) == 2
+
+
+def test_likely_programs_compile_beside_a_needed_one(compiles, monkeypatch):
+    monkeypatch.setattr(nvrtc.os, "cpu_count", lambda: 3)
+    binaries, (needed, *likely) = nvrtc.Binaries(90), [SOURCE + " " * count for count in range(4)]
+    binaries.prepare(needed, ["int x = no_such_name;", needed, *likely])
+    assert sorted(source for source, _ in compiles) == sorted([needed, likely[0], "int x = no_such_name;"])
+    binaries.prepare(likely[0], likely)
+    assert binaries.get(likely[0]).startswith(b"\x7fELF") and len(compiles) == 3

@@ -4,8 +4,8 @@
     python tools/bench_models.py resnet host     # some parts
     python tools/bench_models.py cpu --resnet transformers
 
-Steps on the GPU are channels-last under bf16 autocast, forward plus backward. All parts warm up first, while
-other processes run torch.compile, and are then timed one at a time.
+Steps on the GPU are channels-last under bf16 autocast, forward plus backward. The cold start comes first.
+Then all parts warm up, while other processes run torch.compile, and are timed one at a time.
 """
 
 import argparse
@@ -339,14 +339,18 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
-    fresh = [in_fresh_process(args, *FRESH_PROCESSES[name]) for name in args.parts if name in FRESH_PROCESSES]
+    fresh = {
+        name: in_fresh_process(args, *FRESH_PROCESSES[name]) for name in args.parts if name in FRESH_PROCESSES
+    }
+    alone = [fresh.pop("cold")] if "cold" in fresh else []
     parts = [PARTS[name](args) for name in args.parts if name in PARTS]
-    for part in (*fresh, *parts, *fresh):  # starts the processes, warms up here, then waits for them
+    # A process's first turn starts it, and its second waits for it.
+    for part in (*alone, *alone, *fresh.values(), *parts, *fresh.values()):
         next(part)
         torch.cuda.empty_cache()  # the other processes need their share
     device = torch.cuda.get_device_name() if torch.cuda.is_initialized() else "CPU"
     print(f"{device}, PyTorch {torch.__version__}, {args.resnet}'s ResNet-50", flush=True)
-    for part in (*fresh, *parts):
+    for part in (*alone, *fresh.values(), *parts):
         for line in part:
             print(line, flush=True)
 

@@ -82,6 +82,7 @@ class CudaRuntime(Runtime):
         self._context = _ok(driver.cuDevicePrimaryCtxRetain(self._device))
         self._context_handle = int(self._context)
         self.facts = self._query()
+        self.binaries = nvrtc.Binaries(self.facts.ptx)
         with self._current():
             self._stream = _Owner(self, _ok(driver.cuStreamCreate(1)), driver.cuStreamDestroy)
         self.queue = int(self._stream.handle)
@@ -133,7 +134,7 @@ class CudaRuntime(Runtime):
                 release(handle)
 
     def _build(self, source: str, registers: int) -> Any:
-        cubin = nvrtc.cached_cubin(source, self.facts.ptx)  # its launch bounds already cap the registers
+        cubin = self.binaries.get(source)  # its launch bounds already cap the registers
         with self._current():
             return _ok(driver.cuModuleLoadData(cubin), "Cannot load a kernel")
 
@@ -176,9 +177,13 @@ class CudaRuntime(Runtime):
     def enqueue(
         self, queue: int, launches: Sequence[Launch], buffers: list[Any], head: bytes, wait_for: Any = None
     ) -> None:
-        if int(driver.cuCtxGetCurrent()[1]) != self._context_handle:  # a new thread, or another device's
+        if int(driver.cuCtxGetCurrent()[1]) == self._context_handle:
+            self._launch(queue, launches, head)
+        else:  # a new thread, or another device's
             with self._current():
-                return self.enqueue(queue, launches, buffers, head)
+                self._launch(queue, launches, head)
+
+    def _launch(self, queue: int, launches: Sequence[Launch], head: bytes) -> None:
         for function, groups, size, local_bytes, tail in launches:
             self._structure.raw = head + tail
             configuration = self._configure(groups, size, local_bytes, queue)

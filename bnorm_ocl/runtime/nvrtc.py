@@ -3,6 +3,8 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -60,3 +62,24 @@ def cached_cubin(source: str, architecture: int) -> bytes:
         for oldest in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-_CACHE_FILES]:
             oldest.unlink()
     return cubin
+
+
+class Binaries:
+    """Those that this process has compiled or read for one architecture."""
+
+    def __init__(self, architecture: int) -> None:
+        self._architecture = architecture
+        self._ready: dict[str, bytes] = {}
+
+    def get(self, source: str) -> bytes:
+        if source not in self._ready:
+            self._ready[source] = cached_cubin(source, self._architecture)
+        return self._ready[source]
+
+    def prepare(self, needed: str, likely: Iterable[str]) -> None:
+        """While `needed` compiles, each idle core compiles one that is likely to follow."""
+        if needed not in self._ready:
+            others = (source for source in likely if source not in self._ready)
+            sources = [*dict.fromkeys([needed, *others])][: os.cpu_count() or 1]
+            with ThreadPoolExecutor(len(sources)) as threads:
+                threads.map(self.get, sources)  # a fault shows when its program is asked for

@@ -5,6 +5,7 @@ import functools
 import math
 import os
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from bnorm_ocl.errors import DeviceError
 from bnorm_ocl.primitive import Primitive
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
-from bnorm_ocl.torch import openmp, pages
+from bnorm_ocl.torch import openmp, pages, warming
+from bnorm_ocl.variant import Binding
 
 _OUTPUTS = [SLOTS[name] for name in ("dst", "diff_src", "diff_residual")]
 _announced: set[str] = set()
@@ -110,10 +112,14 @@ def _step_type(engine: Engine, device: torch.device) -> type[Step]:
     return CudaStep if device.type == "cuda" else HostStep if engine.runtime.host_pointers else NumpyStep
 
 
-def steps(problem: Problem, device: torch.device, ranks: int, narrow: frozenset[str]) -> list[Step]:
-    """The whole problem, or its halves before and after the ranks exchange their partials."""
+def steps(
+    problem: Problem, device: torch.device, ranks: int, narrow: frozenset[str], later: Sequence[Problem]
+) -> list[Step]:
+    """The whole problem, or its halves around the ranks' exchange of partials. `later` ones will follow."""
     engine = _engine(device)
     desc = Descriptor(engine, problem)
+    if device.type == "cuda" and ranks == 1:
+        warming.compile_with_others(desc, later, Binding(narrow=narrow))
     return [
         _step_type(engine, device)(part, device, narrow)
         for part in (desc.split(ranks) if ranks > 1 else [desc])

@@ -54,12 +54,12 @@ class Plan(Outline):
         narrow = [name for name, index in small if tensors[index].dtype in _NARROW]  # type: ignore[union-attr]
         self.narrow = frozenset(narrow + ["diff_" + name for name in narrow])
 
-    def _steps(self, problem: Problem) -> list[Step]:
-        return devices.steps(problem, self.device, self.spec.ranks, self.narrow)
+    def _steps(self, problem: Problem, *later: Problem) -> list[Step]:
+        return devices.steps(problem, self.device, self.spec.ranks, self.narrow, later)
 
     @cached_property
     def _forward_steps(self) -> list[Step]:
-        return self._steps(self.problem)
+        return self._steps(self.problem, *[self.backward_problem] * bool(self.grads))
 
     @cached_property
     def _backward_steps(self) -> list[Step]:

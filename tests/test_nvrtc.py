@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from helpers import problem
 from kernel_tour import MEETINGS, TOUR, Stop
+from processes import run_code
 
 from bnorm_ocl import DeviceError
 from bnorm_ocl.conf import init_conf
@@ -92,3 +93,19 @@ def test_likely_programs_compile_beside_a_needed_one(compiles, monkeypatch):
     assert sorted(source for source, _ in compiles) == sorted([needed, likely[0], "int x = no_such_name;"])
     binaries.prepare(likely[0], likely)
     assert binaries.get(likely[0]).startswith(b"\x7fELF") and len(compiles) == 3
+
+
+def test_a_thread_that_outlives_the_main_one_still_compiles():
+    output = run_code(f"""
+import threading
+from bnorm_ocl.runtime.nvrtc import Binaries
+
+def late():
+    threading.main_thread().join()
+    binaries = Binaries(90)
+    binaries.prepare({SOURCE!r}, [])
+    print(binaries.get({SOURCE!r})[1:4])
+
+threading.Thread(target=late).start()
+""")
+    assert "ELF" in output

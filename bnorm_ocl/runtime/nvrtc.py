@@ -81,5 +81,6 @@ class Binaries:
         if needed not in self._ready:
             others = (source for source in likely if source not in self._ready)
             sources = [*dict.fromkeys([needed, *others])][: os.cpu_count() or 1]
-            with ThreadPoolExecutor(len(sources)) as threads:
+            # Once the main thread has ended, a pool takes no work.
+            with suppress(RuntimeError), ThreadPoolExecutor(len(sources)) as threads:
                 threads.map(self.get, sources)  # a fault shows when its program is asked for

@@ -15,9 +15,8 @@ typedef struct {
 
 #if CPU
 #define UNIT_KERNEL(name)                                                         \
-    KERNEL void name(PARAMETERS) {                                                \
-        READ_ARGS;                                                                \
-        const uint first = GROUP_ID * a->columns;                                 \
+    GROUP_KERNEL(name) {                                                          \
+        const uint first = group * a->columns;                                    \
         for (uint unit = first; unit < MIN(first + a->columns, a->units); unit++) \
             name##_unit(a, (Team){unit, 0, true});                                \
     }
@@ -108,11 +107,15 @@ INLINE void reduce_running_unit(const Args *a, Team team) {
 }
 UNIT_KERNEL(reduce_running)
 
+#if CPU
+GROUP_KERNEL(count_batch) { increment(ARRAY(ulong, running_count)); }
+#else
 KERNEL void count_batch(PARAMETERS) {
     READ_ARGS;
     await_previous_launch();
     if (LOCAL_ID == 0) increment(ARRAY(ulong, running_count));
 }
+#endif
 #endif
 
 #if ATOMIC

@@ -27,10 +27,8 @@ INLINE Tile tile_of(const Args *a, uint slab, uint part) {
     return tile;
 }
 
-/* Neighbouring work-groups take neighbouring memory. After a reduce launch, apply runs from the far end,
- * which is still in the cache. */
-INLINE Tile staged_tile(const int phase, const Args *a) {
-    const uint group = phase == APPLY && REDUCES && !CPU ? GROUPS - 1 - GROUP_ID : GROUP_ID;
+/* Neighbouring work-groups take neighbouring memory. */
+INLINE Tile group_tile(const Args *a, uint group) {
     const uint row = DIVIDE(group, tiles), b = DIVIDE(row, parts);
     return tile_of(a, b * a->tiles + (group - row * a->tiles), row - b * a->parts);
 }
@@ -41,6 +39,11 @@ INLINE Tile staged_tile(const int phase, const Args *a) {
 #include "cpu/sweep.h"
 #include "cpu/kernels.cl"
 #else
+/* After a reduce launch, apply runs from the far end, which is still in the cache. */
+INLINE Tile staged_tile(const int phase, const Args *a) {
+    return group_tile(a, phase == APPLY && REDUCES ? GROUPS - 1 - GROUP_ID : GROUP_ID);
+}
+
 #include "gpu/pack.h"
 #include "group_lines.h"
 #include "gpu/tree.h"

@@ -1,4 +1,5 @@
 /* The CPU's kernels over tiles. A work-group is one work-item, so there is no barrier. */
+#include "cpu/entry.h"
 
 INLINE void set_coefficients(State *state, uint i, const scalar *k) {
     EACH_COEFFICIENT COEFFICIENT(state, j, i) = k[j];
@@ -32,8 +33,8 @@ INLINE void load_tile_coefficients(const int phase, const Args *a, Tile tile, St
  * Reads:  each input once.
  * Writes: a record for each channel and part; or, to apply, each output once.
  */
-INLINE void sweep_tile(const int phase, const Args *a) {
-    Tile tile = staged_tile(phase, a);
+INLINE void sweep_tile(const int phase, const Args *a, uint group) {
+    Tile tile = group_tile(a, group);
     if (phase == APPLY && REDUCES) tile.part = a->parts - 1 - tile.part; /* the last reduced are still cached */
     State state;
     Record records[MAX_IC_BLOCK];
@@ -44,11 +45,8 @@ INLINE void sweep_tile(const int phase, const Args *a) {
     for (uint i = 0; i < tile.channels; i++) store_partial(a, tile.b, tile.part, tile.c + i, records[i]);
 }
 
-#define TILE_KERNEL(name, phase)   \
-    KERNEL void name(PARAMETERS) { \
-        READ_ARGS;                 \
-        sweep_tile(phase, a);      \
-    }
+#define TILE_KERNEL(name, phase) \
+    GROUP_KERNEL(name) { sweep_tile(phase, a, group); }
 
 #if SHARES_SLABS
 #include "cpu/meeting.h"
@@ -62,9 +60,8 @@ INLINE void sweep_tile(const int phase, const Args *a) {
  * Reads:  each input twice, the second time from the cache if the slab fits.
  * Needs:  ic_block is a multiple of fold, and there are at most 64 parts.
  */
-KERNEL void norm_resident(PARAMETERS) {
-    READ_ARGS;
-    const uint slab = GROUP_ID / a->parts, fold = COMPUTES_STATS ? a->fold : 1;
+GROUP_KERNEL(norm_resident) {
+    const uint slab = group / a->parts, fold = COMPUTES_STATS ? a->fold : 1;
     Tile tile = tile_of(a, slab, 0);
     ulong own = 0; /* a bit for each part */
     State state;

@@ -1,6 +1,7 @@
 """pyopencl arrays in, the same out, with no wait."""
 
 import gc
+import sys
 import threading
 
 import numpy as np
@@ -12,12 +13,14 @@ from pyopencl.tools import SVMAllocator
 
 from bnorm_ocl import BatchNormDesc, Engine, Primitive, batch_norm
 from bnorm_ocl.check import compare
+from bnorm_ocl.runtime import eventless
 
 FORWARD = "--dir=FWD_D --tag=axb --flags=CHA --masked=true --running=torch:0.1 mb3ic32ih4iw6"
 BACKWARD = "--gnorm --dir=BWD_DW --dt=bf16 --tag=abx --flags=CH --pre-bias=sample g2mb3ic6ih4iw8"
 FILL = 0x5A
 
 both = pytest.mark.parametrize("words", [FORWARD, BACKWARD], ids=["forward", "backward"])
+linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every launch has an event")
 
 
 @pytest.fixture
@@ -64,8 +67,10 @@ def test_buffers_after_shared_virtual_memory_is_freed(engine, queue):
 
 
 @both
-@pytest.mark.parametrize("skip", [16, 1], ids=["aligned", "odd_element"])
-def test_arrays_at_offsets_in_one_buffer(engine, queue, words, skip):
+@pytest.mark.parametrize(
+    "skips", [(16, 16), (1, 1), (16, 1), (1, 16)], ids=["aligned", "odd_element", "odd_inputs", "odd_outputs"]
+)
+def test_arrays_at_offsets_in_one_buffer(engine, queue, words, skips):
     chosen, primitive, inputs = prepare(engine, words)
     outputs = outputs_of(chosen, primitive.execute(**{name: array.copy() for name, array in inputs.items()}))
     arrays = {name: np.zeros_like(array) for name, array in outputs.items()} | inputs
@@ -73,7 +78,7 @@ def test_arrays_at_offsets_in_one_buffer(engine, queue, words, skip):
     whole = cla.to_device(queue, np.full(slot * len(arrays), FILL, np.uint8))
     placed, beside = {}, np.ones(whole.size, bool)
     for index, (name, array) in enumerate(arrays.items()):
-        offset = index * slot + skip * array.itemsize
+        offset = index * slot + skips[name in inputs] * array.itemsize
         placed[name] = cla.Array(queue, array.shape, array.dtype, data=whole.base_data, offset=offset)
         placed[name].set(array)
         beside[offset : offset + array.nbytes] = name not in outputs
@@ -160,6 +165,38 @@ def test_execute_waits_on_the_device_and_not_on_the_host(engine, queue, through)
     finally:
         done.set()
     compare(chosen, inputs, {"dst": result.dst.get(queue=other)})
+
+
+@linux
+def test_the_event_follows_launches_that_have_none(engine, queue, monkeypatch):
+    monkeypatch.setattr(eventless, "suits", lambda _: True)
+    chosen, _, inputs = prepare(engine, "--tag=axb --flags=CH mb64ic64ih32iw32")
+    other = cl.CommandQueue(queue.context)
+    for desc in every_way(engine, chosen):
+        arrays = upload(queue, inputs | {"dst": np.zeros(chosen.shape, np.float32)})
+        event = Primitive(desc).execute(**arrays).event
+        queue.flush()
+        assert event.command_type == cl.command_type.BARRIER
+        compare(chosen, inputs, {"dst": arrays["dst"].get(queue=other)})
+
+
+@linux
+@pytest.mark.filterwarnings("ignore::pyopencl.CompilerWarning")
+def test_a_launch_without_an_event_names_its_error(queue):
+    kernel = cl.Kernel(
+        cl.Program(queue.context, "kernel void unset(global int *p) { *p = 1; }").build(), "unset"
+    )
+    with pytest.raises(cl.Error, match="INVALID_KERNEL_ARGS"):
+        eventless.launch(queue, kernel, 1, 1)
+
+
+def test_a_profiling_queue_gets_the_kernels_event(engine, queue):
+    _, primitive, inputs = prepare(engine, FORWARD)
+    profiling = cl.CommandQueue(queue.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+    event = primitive.execute(**upload(profiling, inputs)).event
+    event.wait()
+    assert event.command_type == cl.command_type.NDRANGE_KERNEL
+    assert event.profile.end > event.profile.start
 
 
 def test_another_queue_and_a_callers_scratchpad(engine, queue):

@@ -15,7 +15,7 @@ import pyopencl as cl
 from pyopencl.tools import PooledBuffer
 
 from bnorm_ocl.errors import DeviceError
-from bnorm_ocl.runtime import pocl
+from bnorm_ocl.runtime import eventless, pocl
 from bnorm_ocl.runtime.base import (
     FORK_MESSAGE,
     LANE_CACHE_SIZE,
@@ -205,14 +205,18 @@ class OpenCLRuntime(Runtime):
             if not launches:
                 return cl.enqueue_marker(queue, wait_for)
             chains = len(launches) > 1 and not is_in_order(queue)
+            quiet = not wait_for and eventless.suits(queue)
             plain = _PLAIN_MEMORY.issuperset(map(type, buffers))
             for kernel, groups, size, _, tail in launches:
                 if not plain:
                     kernel = self._kernel_for(kernel, *map(type, buffers))
                 kernel.set_args(*buffers, head + tail)
+                if quiet:
+                    eventless.launch(queue, kernel, groups, size)
+                    continue
                 event = cl.enqueue_nd_range_kernel(queue, kernel, (groups * size,), (size,), None, wait_for)
                 wait_for = [event] if chains else None
-            return event
+            return cl.enqueue_barrier(queue) if quiet else event
         except cl.Error as error:
             # A driver may find a buffer its memory only now.
             needed = sum(buffer.size for buffer in buffers if isinstance(buffer, cl.Buffer))

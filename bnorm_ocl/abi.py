@@ -25,7 +25,8 @@ HEAD = (*POINTERS, "tag")  # what changes from call to call
 SLOTS = {name: slot for slot, name in enumerate(HEAD)}
 pack_head = struct.Struct(f"<{len(HEAD)}Q").pack
 
-_DIVISORS = ("ic", "groups", "fold", "tiles", "parts", "lanes", "period")  # that cl/channel.h's DIVIDE takes
+# Those that cl/channel.h's DIVIDE takes.
+_DIVISORS = ("ic", "groups", "fold", "tiles", "parts", "lanes", "slices", "period", "duty_width")
 _LONGS = (
     *("outer", "inner", "elements"),
     *("rows", "block", "period", "last_rows"),  # see Tiling
@@ -40,7 +41,8 @@ _INTS = (
     *("ic_block", "samples", "tiles", "parts", "lanes", "height", "slices", "copies", "steps"),
     *(f"{name}_{constant}" for name in _DIVISORS for constant in ("magic", "shift")),
     *("duty_width", "patience", "first_letter", "first_share"),  # of a meeting
-    *("early_groups", "early_rows", "first_late_slab", "late_slabs", "late_ns"),  # of a first wave
+    *("wave_groups", "first_late_slab", "late_slabs", "late_ns"),  # of a first wave
+    *("early_rows", "residual_rows", "next_rows"),  # that a work-item prefetches
     *("records", "units", "columns", "team", "step", "chunk", "chunks"),  # of a finish kernel
     "defers",  # a later launch sums over the samples
     *("unbiased", "cumulative", "bypass"),

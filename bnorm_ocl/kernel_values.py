@@ -14,6 +14,7 @@ _PREFETCH_BYTES = 3072
 _STRETCH_BYTES = 128 << 10
 _LEAST_PATIENCE_US = 30
 _EARLY_ROWS = 4  # more delay the loads that follow
+_RESIDUAL_ROWS = 4
 
 
 def problem_arguments(desc: Descriptor, binding: Binding) -> dict[str, Any]:
@@ -102,8 +103,7 @@ def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
             2 * (_LEAST_PATIENCE_US + 2e-3 * wave_bytes / hardware.dram_gbps) / hardware.latency_us
         ),
     }
-    if hardware.overlaps_launches:
-        values |= {"early_groups": capacity, "early_rows": min(tiling.steps, variant.keep, _EARLY_ROWS)}
+    values |= {"wave_groups": capacity} | _prefetched_rows(tiling, variant)
     late = min(stage.groups, capacity) // tiling.parts // 2
     streams = stage.groups <= capacity and tiling.steps > 4 * variant.keep  # one meeting, a small part of it
     if variant.resident and late and stage.groups > hardware.compute_units and not streams:
@@ -112,3 +112,13 @@ def _gpu_arguments(stage: Stage, tiling: Tiling, variant: Variant) -> dict[str, 
         late_ns = int(held_bytes / hardware.dram_gbps)
         values |= {"first_late_slab": early, "late_slabs": late, "late_ns": late_ns}
     return values
+
+
+def _prefetched_rows(tiling: Tiling, variant: Variant) -> dict[str, int]:
+    """Fewer where not all rows are held on chip, since the cache must keep the others."""
+    held = tiling.steps <= variant.keep
+    return {
+        "early_rows": min(tiling.steps, variant.keep, _EARLY_ROWS) * variant.hardware.overlaps_launches,
+        "residual_rows": tiling.steps if held else min(tiling.steps, _RESIDUAL_ROWS),
+        "next_rows": (4 if held else 2) if variant.lowered.backward else 8,
+    }

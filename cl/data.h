@@ -13,9 +13,16 @@ typedef scalar data_t;
 /* For a float or a vector of them, with its bits: the bfloat16 in the low half of each word. */
 #define BF16_BITS(x, bits) (((x) != (x) ? (bits) | 0x400000u : (bits) + 0x7fffu + ((bits) >> 16 & 1u)) >> 16)
 
+#ifdef __CUDACC_RTC__
+/* From libdevice. Unlike assembly, the compiler may put this off until its result is needed. */
+extern "C" __device__ float __nv_half2float(ushort);
+#endif
+
 INLINE scalar from_data(data_t stored) {
 #if DT_BF16
     return as_float((uint)stored << 16);
+#elif DT_F16 && defined(__CUDACC_RTC__)
+    return __nv_half2float(stored);
 #elif DT_F16 && PTX
     float x;
     asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(stored));
@@ -52,9 +59,12 @@ INLINE data_t to_data(scalar x) {
 #define ARRAY(type, name) ((GLOBAL type *)a->name)
 #define SCRATCH(type, name) ((GLOBAL type *)(a->scratchpad + a->name##_at))
 
-/* The small arrays hold scalars or, where NARROW_name says so, the data's type. An absent one is null. */
-#define GET(name, i, absent) \
-    (!a->name ? (scalar)(absent) : NARROW_##name ? from_data(ARRAY(data_t, name)[i]) : ARRAY(scalar, name)[i])
+/* The small arrays hold scalars or, where NARROW_name says so, the data's type. An absent one is null. A conversion
+ * under that test would wait for its load on the spot. */
+#define GET(name, i, absent)                                                       \
+    (NARROW_##name ? from_data(a->name ? ARRAY(data_t, name)[i] : to_data(absent)) \
+     : a->name     ? ARRAY(scalar, name)[i]                                        \
+                   : (scalar)(absent))
 #define PUT(name, i, value)                                                    \
     do {                                                                       \
         if (a->name && NARROW_##name) ARRAY(data_t, name)[i] = to_data(value); \

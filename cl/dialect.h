@@ -19,9 +19,9 @@ typedef unsigned long long ulong;
 #define INLINE __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
-#define LOCAL_VARIABLE(type, name)   \
-    extern __shared__ uint4 arena[]; \
-    type *const name = (type *)arena
+#define DECLARE_ARENA(type) extern __shared__ uint4 arena[]
+#define LOCAL_ADDRESS(pointer) ((uint)__cvta_generic_to_shared(pointer))
+#define LOCAL_POINTER __cvta_shared_to_generic
 #define LOCAL_ID ((uint)threadIdx.x)
 #define GROUP_ID ((uint)blockIdx.x)
 #define GROUPS ((uint)gridDim.x)
@@ -37,14 +37,27 @@ typedef unsigned long long ulong;
 #define INLINE static inline __attribute__((always_inline))
 #define GLOBAL global
 #define LOCAL local
-#define LOCAL_VARIABLE(type, name) \
-    local type arena;              \
-    local type *const name = &arena
+#define DECLARE_ARENA(type) local type arena[1]
+#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
+#define LOCAL_POINTER (size_t)
 #define LOCAL_ID ((uint)get_local_id(0))
 #define GROUP_ID ((uint)get_group_id(0))
 #define GROUPS ((uint)get_num_groups(0))
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE)
 #define SYNC_GLOBAL() barrier(CLK_GLOBAL_MEM_FENCE)
+#endif
+
+/* Left to itself, the compiler finds Hopper's local address anew at each use, from a slow special register. */
+#if PTX >= 90
+#define LOCAL_VARIABLE(type, name)                    \
+    DECLARE_ARENA(type);                              \
+    uint arena_at = LOCAL_ADDRESS(arena);             \
+    asm volatile("mov.u32 %0, %0;" : "+r"(arena_at)); \
+    LOCAL type *const name = (LOCAL type *)LOCAL_POINTER(arena_at)
+#else
+#define LOCAL_VARIABLE(type, name) \
+    DECLARE_ARENA(type);           \
+    LOCAL type *const name = (LOCAL type *)arena
 #endif
 
 /* On Hopper a launch may start while the one before it drains. Before this call it may only warm the L2 cache,

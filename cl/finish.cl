@@ -8,8 +8,7 @@ typedef struct {
     uint unit, member;
     bool present;
 #if !CPU
-    uint column;
-    LOCAL Record *cells;
+    LOCAL Record *cell;
 #endif
 } Team;
 
@@ -25,19 +24,20 @@ INLINE Partial team_total(const Args *a, Team team, Partial p) { return p; }
 typedef struct {
     Record cells[WG];
 } Cells;
-#define UNIT_KERNEL(name)                                                                     \
-    KERNEL void name(PARAMETERS) {                                                            \
-        READ_ARGS;                                                                            \
-        LOCAL_VARIABLE(Cells, table);                                                         \
-        const uint column = LOCAL_ID % a->columns, unit = GROUP_ID * a->columns + column;     \
-        const Team team = {unit, LOCAL_ID / a->columns, unit < a->units, column, table->cells}; \
-        await_previous_launch();                                                              \
-        name##_unit(a, team);                                                                 \
+#define UNIT_KERNEL(name)                                                                          \
+    KERNEL void name(PARAMETERS) {                                                                 \
+        READ_ARGS;                                                                                 \
+        LOCAL_VARIABLE(Cells, table);                                                              \
+        const uint unit = GROUP_ID * a->columns + LOCAL_ID % a->columns;                           \
+        const Team team = {unit, LOCAL_ID / a->columns, unit < a->units, table->cells + LOCAL_ID}; \
+        await_previous_launch();                                                                   \
+        name##_unit(a, team);                                                                      \
     }
+/* Gives the total to the first member. */
 INLINE Partial team_total(const Args *a, Team team, Partial p) {
     if (ATOMIC) SYNC_GLOBAL(); /* every member has read the guess that the first will replace */
-    merge_columns(team.cells, to_record(p), team.member, team.column, a->team, a->columns, false);
-    return from_record(team.cells[team.column]);
+    SYNC();
+    return from_record(merge_columns(team.cell, a->columns, to_record(p), team.member, a->team, false));
 }
 #endif
 

@@ -48,6 +48,7 @@ INLINE Tile staged_tile(const int phase, const Args *a) {
 #include "group_lines.h"
 #include "gpu/tree.h"
 #include "gpu/sweep.h"
+#include "gpu/exchange.h"
 #include "gpu/meeting.h"
 #include "gpu/kernels.cl"
 #endif

@@ -24,8 +24,8 @@ INLINE void sweep_tile(const int phase, const Args *a, LOCAL Commons *commons) {
     start_reduction(phase, &state);
     sweep(phase, false, a, &w, 0, a->steps, &state, commons, 0);
     if (phase == APPLY) return;
-    merge_tile(a, tile, &w, &state, commons);
-    if (LOCAL_ID < tile.channels) store_partial(a, tile.b, tile.part, tile.c + LOCAL_ID, commons->u.cells[LOCAL_ID]);
+    const Record partial = merge_tile(a, tile, &w, &state, commons);
+    if (LOCAL_ID < tile.channels) store_partial(a, tile.b, tile.part, tile.c + LOCAL_ID, partial);
 }
 
 #define TILE_KERNEL(name, phase)          \
@@ -46,6 +46,16 @@ INLINE void stagger(const Args *a, uint slab) {
     do asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now));
     while (now - start < a->late_ns);
 #endif
+}
+
+/* Keeps memory busy during the merges, with the residual's rows that apply takes first, and with the first rows
+ * of the work-group that will take this one's place. */
+INLINE void warm_what_follows(const Args *a, const Walk *w) {
+    if (!BACKWARD && RESIDUAL) warm_rows(false, true, a, w, a->steps - a->residual_rows, a->steps);
+    const uint next = GROUP_ID + a->wave_groups, slab = DIVIDE(next, parts);
+    if (next >= GROUPS) return;
+    const Walk ahead = walk_of(a, tile_of(a, slab, next - slab * a->parts), false);
+    warm_rows(true, false, a, &ahead, 0, a->next_rows);
 }
 
 typedef struct {
@@ -82,7 +92,7 @@ KERNEL void norm_resident(PARAMETERS) {
                        tile.channels, a->patience};
     uint duty = a->duty_width == a->ic_block ? 0 : part;
 #endif
-    if (GROUP_ID < a->early_groups) {
+    if (GROUP_ID < a->wave_groups && a->early_rows) {
         if (t < tile.channels) warm_channel(a, b, c);
         warm_rows(true, BACKWARD && READS_RESIDUAL(CALC_STATS), a, &w, 0, a->early_rows);
     }
@@ -90,22 +100,23 @@ KERNEL void norm_resident(PARAMETERS) {
     stagger(a, slab);
 
     ROLLED for (;;) {
-        ch = load_channel(a, b, c);
+        if (BACKWARD) ch = load_channel(a, b, c); /* loads come back in order, and the sweep needs these first */
         hold_rows(a, &w, kept, &memory->hold);
         if (BACKWARD) {
             find_coefficients(a, ch, s, k);
             share_coefficients(tile, &w, k, &state, commons);
+        } else {
+            ch = load_channel(a, b, c);
         }
         start_reduction(CALC_STATS, &state);
         sweep(CALC_STATS, true, a, &w, 0, kept, &state, commons, &memory->hold);
         sweep(CALC_STATS, false, a, &w, kept, a->steps, &state, commons, 0);
-        if (!BACKWARD && RESIDUAL && kept == a->steps) warm_rows(false, true, a, &w, 0, kept);
+        warm_what_follows(a, &w);
         if (BACKWARD) ch = load_channel(a, b, c); /* again, as its sweeps need every register */
-        merge_tile(a, tile, &w, &state, commons);
-        own = to_record(no_values());
+        own = merge_tile(a, tile, &w, &state, commons);
 #if SHARES_SLABS
         if (a->parts > 1) {
-            post_part(a, &meeting, part, commons);
+            if (t < tile.channels) post_part(a, &meeting, part, own);
             part = meet(a, &meeting, &duty, &own, commons);
             if (part == NONE) break;
             stood_in = true;
@@ -113,16 +124,17 @@ KERNEL void norm_resident(PARAMETERS) {
             continue;
         }
 #endif
-        if (t < tile.channels) own = commons->u.cells[t];
         break;
     }
     if (stood_in) w = walk_of(a, tile, false), kept = 0; /* the rows on chip are another part's */
 
     Partial total = weigh(from_record(own), ch);
     if (COMPUTES_STATS && a->fold > 1) {
-        const uint group = group_of(a, t), row = t < tile.channels ? t - group * a->fold : WG;
-        merge_columns(commons->u.cells, to_record(total), row, group, a->fold, group_of(a, a->ic_block), true);
-        if (t < tile.channels) total = from_record(commons->u.cells[group]);
+        const uint first = t < tile.channels ? group_of(a, t) * a->fold : 0, row = t < tile.channels ? t - first : WG;
+        LOCAL Record *cells = commons->u.cells;
+        SYNC();
+        const Record merged = merge_columns(cells + t, 1, to_record(total), row, a->fold, true);
+        total = from_record(column_total(cells + t, merged, row, cells + first));
     }
     s = conclude(total);
     find_coefficients(a, ch, s, k);

@@ -78,46 +78,44 @@ INLINE uint agree(Meeting *m, uint wish, LOCAL Commons *commons) {
     return (agreed & 0xffff) - 1;
 }
 
-/* Posts the partials in `cells` as those of `part`. In place, a part's rows change once its own letters are
+/* Posts a channel's partial as that of `part`. In place, a part's rows change once its own letters are
  * out, so a stand-in posts only if, after reading the rows, it still finds no letter. */
-INLINE void post_part(const Args *a, const Meeting *m, uint part, LOCAL Commons *commons) {
-    if (LOCAL_ID == 0) commons->words[0] = 0;
-    SYNC();
-    if (LOCAL_ID >= m->channels) return;
+INLINE void post_part(const Args *a, const Meeting *m, uint part, Record partial) {
     GLOBAL uint4 *to = m->letters + part * a->ic_block + LOCAL_ID;
     if (part != m->part) {
         device_fence();
         if (read_letter(to).w == (uint)a->tag) return;
     }
-    post_letter(a, to, commons->u.cells[LOCAL_ID]);
+    post_letter(a, to, partial);
 #define OVERWRITES(name) (a->name == a->src || a->name == a->diff_dst || a->name == a->residual)
     if (BACKWARD ? OVERWRITES(diff_src) || (RESIDUAL && OVERWRITES(diff_residual)) : a->dst == a->src)
         device_fence();
 }
 
-/* Merges all parts of a duty's channels into `cells`. Returns NONE, or a part that has not posted. */
-INLINE uint gather(const Args *a, Meeting *m, uint duty, LOCAL Commons *commons) {
+/* Merges all parts of a duty's channel i into work-item i's `total`. Returns NONE, or a part that has not posted. */
+INLINE uint gather(const Args *a, Meeting *m, uint duty, Record *total, LOCAL Commons *commons) {
     const uint width = a->duty_width, rows = (a->parts + LETTERS - 1) / LETTERS;
-    const uint row = LOCAL_ID / width, column = LOCAL_ID - row * width, c = duty * width + column;
+    const uint row = DIVIDE(LOCAL_ID, duty_width), column = LOCAL_ID - row * width, c = duty * width + column;
     const uint parts = row < rows && c < m->channels ? a->parts : 0;
     uint4 letters[LETTERS];
-    uint wish, polls = 0;
+    uint waiting, wish = 0, polls = 0;
     EACH(i, LETTERS) letters[i].x = letters[i].y = letters[i].z = 0;
     EACH(i, LETTERS) letters[i].w = (uint)a->tag - (row + i * rows < parts);
     do {
-        wish = 0;
+        waiting = 0;
         EACH(i, LETTERS)
-        if (letters[i].w != (uint)a->tag) letters[i] = read_letter(m->letters + (row + i * rows) * a->ic_block + c);
-        EACH(i, LETTERS) if (letters[i].w != (uint)a->tag) wish = MAX(wish, claim(m, row + i * rows));
-    } while (wish && polls++ < m->patience);
+        if (letters[i].w != (uint)a->tag) letters[i] = read_letter(m->letters + ((row + i * rows) * a->ic_block + c));
+        EACH(i, LETTERS) waiting |= letters[i].w ^ (uint)a->tag;
+    } while (waiting && polls++ < m->patience);
+    if (waiting) EACH(i, LETTERS) if (letters[i].w != (uint)a->tag) wish = MAX(wish, claim(m, row + i * rows));
     const uint missing = agree(m, wish, commons);
     if (missing != NONE) return missing;
     Few few = start_few(open_letter(letters[0], part_count(a, row)));
     EACH(i, LETTERS) {
         const uint part = row + i * rows;
-        if (i && part < parts) take(&few, open_letter(letters[i], part_count(a, part)), true);
+        if (i) take(&few, open_letter(letters[i], part < parts ? part_count(a, part) : 0), true);
     }
-    merge_columns(commons->u.cells, close_few(few), row, column, rows, width, true);
+    *total = merge_columns(commons->u.cells + LOCAL_ID, width, close_few(few), row, rows, true);
     return NONE;
 }
 
@@ -126,11 +124,12 @@ INLINE uint gather(const Args *a, Meeting *m, uint duty, LOCAL Commons *commons)
 INLINE uint meet(const Args *a, Meeting *m, uint *duty, Record *total, LOCAL Commons *commons) {
     const uint width = a->duty_width;
     GLOBAL uint4 *totals = m->letters + a->parts * a->ic_block;
+    if (LOCAL_ID == 0) commons->words[0] = 0;
+    SYNC();
     for (;;) {
         if (*duty * width < m->channels) {
-            const uint missing = gather(a, m, *duty, commons), c = *duty * width + LOCAL_ID;
+            const uint missing = gather(a, m, *duty, total, commons), c = *duty * width + LOCAL_ID;
             if (missing != NONE) return missing;
-            if (LOCAL_ID < width && c < m->channels) *total = commons->u.cells[LOCAL_ID];
             if (width == a->ic_block) return NONE;
             if (LOCAL_ID < width && c < m->channels) post_letter(a, totals + c, *total);
         }
@@ -139,7 +138,7 @@ INLINE uint meet(const Args *a, Meeting *m, uint *duty, Record *total, LOCAL Com
             uint4 letter;
             do letter = read_letter(totals + LOCAL_ID);
             while (letter.w != (uint)a->tag && polls++ < m->patience);
-            if (letter.w != (uint)a->tag) wish = claim(m, LOCAL_ID / width);
+            if (letter.w != (uint)a->tag) wish = claim(m, DIVIDE(LOCAL_ID, duty_width));
             *total = open_letter(letter, a->outer * a->inner);
         }
         *duty = agree(m, wish, commons);

@@ -33,21 +33,21 @@ INLINE void unpack(pack_t raw, scalar *x) {
 #endif
 }
 
+/* In a program for unaligned tensors, most still start on a boundary. */
+INLINE bool moves_whole(GLOBAL const data_t *at) { return ALIGNED || (ulong)at % PACK_BYTES == 0; }
+
 /* `last` marks an access that nothing repeats soon, so that the cache gives up its line first. */
 INLINE pack_t load_pack(GLOBAL const data_t *from, bool last) {
     Pack pack;
-#if !ALIGNED
-    EACH(v, VECT) pack.element[v] = from[v];
-#else
+    if (!moves_whole(from)) EACH(v, VECT) pack.element[v] = from[v];
 #if PTX && PACK_BYTES == 16
-    if (last)
+    else if (last)
         asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
                      : "=r"(pack.raw.x), "=r"(pack.raw.y), "=r"(pack.raw.z), "=r"(pack.raw.w)
                      : "l"(from));
+#endif
     else
-#endif
         pack.raw = *(GLOBAL const pack_t *)from;
-#endif
     return pack.raw;
 }
 
@@ -60,37 +60,30 @@ INLINE void store_pack(GLOBAL data_t *to, const scalar *x, bool last) {
 #else
     EACH(v, VECT) pack.element[v] = to_data(x[v]);
 #endif
-#if !ALIGNED
-    EACH(v, VECT) to[v] = pack.element[v];
-#else
+    if (!moves_whole(to)) EACH(v, VECT) to[v] = pack.element[v];
 #if PTX && PACK_BYTES == 16
-    if (last)
+    else if (last)
         asm volatile("st.global.cs.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(pack.raw.x), "r"(pack.raw.y),
                      "r"(pack.raw.z), "r"(pack.raw.w), "l"(to));
+#endif
     else
-#endif
         *(GLOBAL pack_t *)to = pack.raw;
-#endif
 }
 
 /* Copies to local memory that hold no register, so that a whole tile is in flight at once. They complete in
  * the batches that `close_batch` marks off. */
 #define FETCHES (PTX >= 80 && ALIGNED && PACK_BYTES >= 4)
 #if FETCHES
-INLINE void fetch(LOCAL pack_t *to, GLOBAL const data_t *from) {
-#ifdef __CUDACC_RTC__
-    const uint address = (uint)__cvta_generic_to_shared(to);
-#else
-    const uint address = (uint)(size_t)to;
-#endif
 #if PACK_BYTES == 16
-    asm volatile("{.reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
-                 "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, p;}" ::"r"(address),
-                 "l"(from)
-                 : "memory");
+#define CACHED_IN "cg" /* L2 alone, which shorter copies cannot ask for */
 #else
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(PACK_BYTES) : "memory");
+#define CACHED_IN "ca"
 #endif
+INLINE void fetch(bool wanted, LOCAL pack_t *to, GLOBAL const data_t *from) {
+    asm volatile("{.reg .pred w; .reg .b64 p; setp.ne.u32 w, %3, 0; createpolicy.fractional.L2::evict_first.b64 p;"
+                 "@w cp.async." CACHED_IN ".shared.global.L2::cache_hint [%0], [%1], %2, p;}" ::"r"(LOCAL_ADDRESS(to)),
+                 "l"(from), "n"(PACK_BYTES), "r"((uint)wanted)
+                 : "memory");
 }
 #define close_batch() asm volatile("cp.async.commit_group;" ::: "memory")
 #define await_all_but(batches) asm volatile("cp.async.wait_group %0;" ::"n"(batches) : "memory")

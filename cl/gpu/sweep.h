@@ -247,8 +247,8 @@ INLINE void hold_rows(const Args *a, const Walk *w, uint kept, LOCAL Hold *hold)
         if (batch * FETCH_BATCH < kept) EACH(u, FETCH_BATCH) {
             const uint step = batch * FETCH_BATCH + u;
             const Spot spot = locate(a, w, step, kept);
-            if (spot.valid && READS_SRC) fetch(&HELD_SRC(step), ARRAY(data_t, src) + spot.at);
-            if (spot.valid && BACKWARD) fetch(&HELD_DIFF_DST(step), ARRAY(data_t, diff_dst) + spot.at);
+            if (READS_SRC) fetch(spot.valid, &HELD_SRC(step), ARRAY(data_t, src) + spot.at);
+            if (BACKWARD) fetch(spot.valid, &HELD_DIFF_DST(step), ARRAY(data_t, diff_dst) + spot.at);
         }
         close_batch();
     }
@@ -296,57 +296,8 @@ INLINE void warm_channel(const Args *a, uint b, uint c) {
     }
 }
 
-/* Work-item i brings the coefficients of the tile's channel i, and each leaves with those that it needs. */
-INLINE void share_coefficients(Tile tile, const Walk *w, const scalar *k, State *state, LOCAL Commons *commons) {
-    SYNC();
-    if (LOCAL_ID < tile.channels) EACH(j, COEFFICIENTS) commons->u.coefficients[j][LOCAL_ID] = k[j];
-    SYNC();
-    /* An idle work-item's pivot still meets its channel's, so it must not be another channel's NaN. */
-    const uint x = w->x < tile.channels ? w->x / OWNED : 0;
-    EACH(j, COEFFICIENTS) EACH(i, OWNED) state->k[i][j] = commons->u.coefficients[j][x * OWNED + i];
-}
-
 INLINE void start_reduction(const int phase, State *state) {
     EACH(i, OWNED)
     start_sums(state->sums + i, phase == CALC_VARIANCE ? state->k[i][K_MEAN] - state->k[i][K_BIAS] : 0);
     state->count = 0, state->due = next_settling(0, 1);
-}
-
-INLINE Record field_record(LOCAL const Commons *commons, uint at) {
-    Record r = {{0, 0, 0}, commons->words[at / OWNED]};
-    EACH(j, FIELDS) r.field[j] = commons->u.fields[j][at];
-    return r;
-}
-
-/* Merges the work-items' sums, so that cells[i] is the partial of the tile's channel i. */
-INLINE void merge_tile(const Args *a, Tile tile, const Walk *w, State *state, LOCAL Commons *commons) {
-    Record own[OWNED];
-    EACH(i, OWNED) close_sums(state->sums + i, state->count, own[i].field), own[i].count = state->count;
-#if OWNED == 1
-    const uint columns = ALONG ? a->ic_block : a->lanes;
-    uint row = w->x < columns ? w->y : WG, rows = a->height;
-    bool ordered = ORDERED;
-#if MERGES_WARPS && ALONG && (!MASKED || BACKWARD)
-    if (rows % WARP == 0) { /* a warp's first lane is never padding, and no warp has twice the first's values */
-        own[0] = merge_warp(own[0]), ordered = true;
-        row = row % WARP || row == WG ? WG : row / WARP, rows /= WARP;
-    }
-#endif
-    merge_columns(commons->u.cells, own[0], row, w->x, rows, columns, ordered);
-#else
-    /* First each work-item takes one channel from about VECT rows. */
-    SYNC();
-    EACH(j, FIELDS) EACH(i, VECT) commons->u.fields[j][LOCAL_ID * VECT + i] = own[i].field[j];
-    commons->words[LOCAL_ID] = state->count;
-    SYNC();
-    const uint width = a->lanes * VECT, slice = w->y / VECT, column = LOCAL_ID - slice * width;
-    Few few = start_few(to_record(no_values()));
-    if (slice < a->slices) {
-        few = start_few(field_record(commons, LOCAL_ID));
-        const uint stride = a->slices * width;
-        _Pragma("unroll 4") for (uint at = LOCAL_ID + stride; at < a->height * width; at += stride)
-            take(&few, field_record(commons, at), ORDERED);
-    }
-    merge_columns(commons->u.cells, close_few(few), slice, column, a->slices, width, ORDERED);
-#endif
 }

@@ -1,6 +1,7 @@
 /* Merges the partials of a work-group, in a fixed order. A slab's other work waits on this, and a lone warp
  * issues an instruction only every few cycles, so instructions count here as they do nowhere else. */
 #define RADIX 8
+#define BATCH 4 /* records that load together, since a branch between two would cost more than merging them */
 
 /* Merges about RADIX records. Where the first is known to have the most values (`ordered`), forward's sums
  * are taken about its mean: a fifth of the work of `merge`, and they cancel by at most the number of records. */
@@ -17,7 +18,7 @@ INLINE Few start_few(Record first) {
 INLINE void take(Few *few, Record r, const bool ordered) {
     Record *total = &few->total;
     if (!BACKWARD && !ordered) {
-        *total = to_record(merge(from_record(*total), from_record(r)));
+        if (r.count) *total = to_record(merge(from_record(*total), from_record(r)));
         return;
     }
     const scalar gap = (r.field[0] - total->field[0]) + (r.field[2] - total->field[2]);
@@ -43,25 +44,37 @@ INLINE Record close_few(Few few) {
     return few.total;
 }
 
-/* Merges a table of records, one from each work-item with row < rows, down its columns. The whole
- * work-group calls this; afterwards cells[column] holds each column's total. */
-INLINE void merge_columns(LOCAL Record *cells, Record own, uint row, uint column, uint rows, uint columns,
-                          const bool ordered) {
-    SYNC();
+/* Merges a table of records, one from each work-item with row < rows, down its columns. Row 0 gets the totals.
+ * A work-item's `cell` lies `pitch` before the next row's. The whole work-group calls this, after a barrier that
+ * follows its last use of the cells. */
+INLINE Record merge_columns(LOCAL Record *cell, uint pitch, Record own, uint row, uint rows, const bool ordered) {
     ROLLED while (rows > 1) {
         const uint left = rows <= RADIX + RADIX / 2 ? 1 : (rows + RADIX - 1) / RADIX;
-        if (row >= left && row < rows) cells[row * columns + column] = own;
+        if (row >= left && row < rows) *cell = own;
         SYNC();
         if (row < left) {
+            const uint step = left * pitch, end = (rows - row) * pitch;
             Few few = start_few(own);
-            _Pragma("unroll 4") for (uint other = row + left; other < rows; other += left)
-                take(&few, cells[other * columns + column], ordered);
+            ROLLED for (uint at = step; at < end; at += BATCH * step) {
+                Record batch[BATCH];
+                EACH(i, BATCH) {
+                    batch[i] = to_record(no_values());
+                    if (at + i * step < end) batch[i] = cell[at + i * step];
+                }
+                EACH(i, BATCH) take(&few, batch[i], ordered);
+            }
             own = close_few(few);
         }
         rows = left;
     }
-    if (row == 0) cells[column] = own;
+    return own;
+}
+
+/* After merge_columns, gives a work-item the total of the column whose first cell is `wanted`. */
+INLINE Record column_total(LOCAL Record *cell, Record own, uint row, LOCAL const Record *wanted) {
+    if (row == 0) *cell = own;
     SYNC();
+    return *wanted;
 }
 
 #define WARP 32

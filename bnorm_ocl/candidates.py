@@ -49,7 +49,7 @@ def variants(
         usual_vects = [1 if spared else vects[0]] + [1] * scalar
         for vect in vects[:1] if "vect" in pins else choices("vect", usual_vects, vects[:2]):
             usual_sizes = [usual_size] + sizes[:1] * (reduction == "resident" and full(vect))
-            usual_unroll = _usual_unroll(lowered, cpu, vect)
+            usual_unroll = _usual_unroll(lowered, hardware, reduction, vect)
             for passes, unroll, size in itertools.product(
                 choices("passes", [usual_passes], [2] * (reduction == "regular" and two_passes)),
                 choices("unroll", [usual_unroll], unrolls),
@@ -70,10 +70,12 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
     return [each for each in REDUCTIONS if each != "atomic" or (atomics and "atomics" not in pins)]
 
 
-def _usual_unroll(lowered: Lowered, cpu: bool, vect: int) -> int:
-    if cpu:
+def _usual_unroll(lowered: Lowered, hardware: Hardware, reduction: str, vect: int) -> int:
+    if hardware.kind == "cpu":
         return 1 if lowered.view.along else 2
-    return 8 if vect == 1 else 4 if lowered.reduces else 2
+    if not lowered.reduces and lowered.view.size <= 2 * hardware.compute_units * hardware.resident_work_items:
+        return 2  # the rest of a longer round would be empty, and skipping it takes a fifth of such a launch
+    return 8 if vect == 1 and reduction != "resident" else 4 if lowered.reduces else 2
 
 
 def blockings(variant: Variant, pins: Pins, exhaustive: bool, leader: Conf | None = None) -> Iterator[Conf]:

@@ -68,10 +68,18 @@ def inference_jobs(contest: Contest) -> list[Job]:
 
 
 def scaling_jobs(contest: Contest) -> list[Job]:
-    """Pairs: a size that is well out of the cache, then ten times that."""
+    """Pairs: a size that is well out of the cache, then ten times that.
+
+    Channels-first, the cache needs to hold only one channel at a time. It cannot where there are only two.
+    """
     jobs = []
-    for norm, last, groups in ("batch", True, None), ("batch", False, None), ("group", True, 32):
-        sample = layer_problem(norm, (1, 128, 56, 56), last, "bf16", groups, "relu")
+    for norm, sizes, last, groups in (
+        ("batch", (1, 128, 56, 56), True, None),
+        ("batch", (1, 128, 56, 56), False, None),
+        ("batch", (1, 2, 448, 448), False, None),
+        ("group", (1, 128, 56, 56), True, 32),
+    ):
+        sample = layer_problem(norm, sizes, last, "bf16", groups, "relu")
         samples = max((16 if contest.gpu else 3) * contest.hardware.cache_bytes // sample.nbytes, 1)
         jobs += [contest.job(with_batch(sample, samples * factor), "step") for factor in (1, 10)]
     return jobs

@@ -77,9 +77,13 @@ def _place(
     return placement
 
 
-def _launch(runtime: Runtime, launcher: Launcher, queue: Any, *pointers: Any) -> None:
+def _launch(runtime: Runtime, launcher: Launcher, queue: Any, head: list[int], *buffers: Any) -> None:
+    if runtime.caller:
+        runtime.finish(queue)  # earlier work on it may write the arrays
+        if launcher.call(head):
+            return
     try:
-        launcher.run_at(queue, *pointers)
+        launcher.run_at(queue, head, *buffers)
     finally:
         runtime.finish(queue)  # also after an interrupt, since the kernels hold bare addresses
 

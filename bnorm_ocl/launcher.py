@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from bnorm_ocl import abi
 from bnorm_ocl.descriptor import Descriptor
 from bnorm_ocl.kernel_values import problem_arguments, stage_arguments
 from bnorm_ocl.runtime.base import Launch, Memory
+from bnorm_ocl.runtime.direct import Tasks, Team
 from bnorm_ocl.tiling import mailbox
 from bnorm_ocl.variant import Binding
 
@@ -51,9 +53,9 @@ class Launcher:
             head[slot], buffers[slot] = offset, buffer
         return head, buffers
 
-    def run(self, queue: Any, memory: Mapping[str, Memory], wait_for: Any = None) -> Any:
+    def run(self, queue: Any, memory: Mapping[str, Memory]) -> Any:
         """Returns an event under OpenCL."""
-        return self.run_at(queue, *self.pointers(memory), wait_for)
+        return self.run_at(queue, *self.pointers(memory))
 
     def run_at(
         self, queue: Any, head: list[int], buffers: list[Any] = _NO_BUFFERS, wait_for: Any = None
@@ -71,6 +73,29 @@ class Launcher:
                 if self._mailbox_bytes:
                     (buffers[_MAILBOX], head[_MAILBOX]), head[_TAG] = lane.mailbox(queue, self._mailbox_bytes)
             return runtime.enqueue(queue, self._launches, buffers, abi.pack_head(*head), wait_for)
+
+    def call(self, head: list[int], team: Team | None = None) -> bool:
+        """Runs to the end on this thread or on a team, with no queue. Returns False if it cannot."""
+        caller = self._runtime.caller
+        if caller is None or (lane := caller.thread.lane) is None:
+            return False
+        if self.scratchpad_size and not head[_SCRATCHPAD]:
+            head[_SCRATCHPAD] = lane.scratchpad(self.scratchpad_size)[1]
+        if self._mailbox_bytes:
+            (_, head[_MAILBOX]), head[_TAG] = lane.mailbox(None, self._mailbox_bytes)
+        groups = self._tasks.groups
+        tasks = abi.pack_head(*head).join(self._tasks.pieces)  # a new object, in which the threads count
+        if groups < 2:
+            caller.run(tasks)
+        elif team:
+            team(caller.runner, tasks)
+        else:
+            caller.crew.run(tasks, groups)
+        return True
+
+    @cached_property
+    def _tasks(self) -> Tasks:
+        return Tasks(self._runtime.caller, self._launches, len(abi.pack_head(*NULL_HEAD)))
 
 
 Launchers = Callable[[bool, frozenset[str], frozenset[str]], Launcher]  # as Primitive.launcher

@@ -9,7 +9,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -46,13 +46,19 @@ class DeviceFacts(NamedTuple):
     converts_bf16: bool = False
 
 
+class Allocator(Protocol):
+    def allocate(self, nbytes: int) -> Memory: ...
+
+    def zero(self, queue: Any, memory: Memory, nbytes: int) -> None: ...
+
+
 class Lane:
-    """The library's own memory for one queue, whose launches run one after another."""
+    """The library's own memory for one queue or thread, whose launches run one after another."""
 
     MAILBOX_BYTES = 4 << 20
     LAST_TAG = 2**32 - 1
 
-    def __init__(self, runtime: "Runtime") -> None:
+    def __init__(self, runtime: Allocator) -> None:
         self._runtime = runtime
         self._scratchpads: list[Memory] = []  # launches in flight may still use an outgrown one
         self._scratchpad_bytes = 0
@@ -86,6 +92,7 @@ class Runtime(ABC):
     facts: DeviceFacts
     queue: Any
     host_pointers = False  # kernels can take the address of host memory
+    caller: Any = None  # a direct.Caller, where the host can call the kernels itself
     program_cache_size: int | None = 256
     forked = False
 

@@ -6,7 +6,7 @@ import statistics
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,7 +15,7 @@ import pyopencl as cl
 from pyopencl.tools import PooledBuffer
 
 from bnorm_ocl.errors import DeviceError
-from bnorm_ocl.runtime import pocl
+from bnorm_ocl.runtime import direct, pocl
 from bnorm_ocl.runtime.base import (
     FORK_MESSAGE,
     LANE_CACHE_SIZE,
@@ -166,9 +166,13 @@ class OpenCLRuntime(Runtime):
         # On a Zen 4 the PoCL wheel reports AVX-512's width, builds for AVX2, and aborts on the wider vectors.
         width = min(self.facts.vector_width, int(seen[3]) or self.facts.vector_width)
         self.facts = self.facts._replace(converts_bf16=bool(seen[2]), vector_width=width)
+        if self.host_pointers and pocl.may_lend_kernels(self.device):
+            with suppress(DeviceError):
+                self.caller = direct.Caller(self, queue)
 
     def _build(self, source: str, registers: int) -> tuple[cl.Program, dict[str, cl.Kernel]]:
         options = ["-w"] + [f"-cl-nv-maxrregcount={registers}"] * bool(self.facts.ptx and registers)
+        options += ["-DCALLABLE=1"] * bool(self.caller)
         with device_errors(f"Cannot build a kernel for {self.facts.name}"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # NVIDIA's log is never empty
             return cl.Program(self.context, source).build(options, [self.device]), {}

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import platform
 import shutil
 import struct
 import sys
@@ -23,6 +24,12 @@ _ELF_64 = b"\x7fELF\x02\x01"  # little-endian
 
 def drives(device: cl.Device) -> bool:
     return "Portable" in device.platform.name
+
+
+def may_lend_kernels(device: cl.Device) -> bool:
+    """Whether this is a PoCL known to compile pointers to functions. Another might abort on them."""
+    known = device.driver_version.partition(".")[0] in ("3", "4", "5", "6", "7")
+    return drives(device) and known and (sys.platform, platform.machine()) == ("linux", "x86_64")
 
 
 def check_linker(device: cl.Device) -> None:

@@ -87,10 +87,16 @@ class HostStep(Step):
             for slot in _OUTPUTS:
                 if addresses[slot]:
                     pages.prefer_huge(addresses[slot], self._nbytes)
+        launcher, elements = self._launcher(aligned), self.desc.lowered.view.size
+        if elements <= openmp.GRAIN:
+            if launcher.call(addresses):
+                return
+        elif openmp.available and openmp.has_room and launcher.call(addresses, openmp.team):
+            return
         try:
-            self._launcher(aligned).run_at(queue, addresses)
+            launcher.run_at(queue, addresses)
         finally:  # or an interrupt would free tensors that a kernel still writes
-            openmp.finish(queue, self.desc.lowered.view.size)
+            openmp.finish(queue, elements)
 
 
 class NumpyStep(Step):

@@ -1,35 +1,71 @@
-"""Keeps PyTorch's OpenMP threads off the cores while an OpenCL queue needs them.
+"""Puts PyTorch's OpenMP threads to use. After each operator they spin for longer than most kernels run.
 
-After each operator those threads spin for milliseconds, longer than most of our kernels run. So we wait for
-the queue in a parallel region of theirs: each sleeps in clFinish, and is awake again for the next operator.
+So they run our kernels, where the driver lends those. Otherwise each sleeps in clFinish, which leaves the cores
+to the queue and has them awake again for the next operator.
 """
 
 import ctypes
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import pyopencl as cl
 import torch
 
-# The threads of a forked child's parent are gone, and a parallel region would wait for them.
-_PROCESS = os.getpid() if sys.platform == "linux" and torch.backends.openmp.is_available() else None
+from bnorm_ocl.runtime.direct import STACK_BYTES
+
 # PyTorch's own size for a serial operator. On busy cores, gathering the threads can take milliseconds.
-_GRAIN = 32768
+GRAIN = 32768
+available = sys.platform == "linux" and torch.backends.openmp.is_available()
+
+
+def _forget_threads() -> None:
+    """Those of a forked child's parent are gone, and a parallel region would wait for them."""
+    global available
+    available = False
+
+
+if available:
+    os.register_at_fork(after_in_child=_forget_threads)
+
+
+def _stack_bytes(setting: str) -> int:
+    found = re.fullmatch(r"\s*(\d+)\s*([bkmg]?)b?\s*", setting.lower())
+    return int(found[1]) << 10 * "bkmg".index(found[2] or "k") if found else 0
+
+
+# By default they get the stack that PoCL's threads do.
+has_room = all(
+    _stack_bytes(setting) >= STACK_BYTES
+    for name, setting in os.environ.items()
+    if name.startswith(("OMP_STACKSIZE", "GOMP_STACKSIZE", "KMP_STACKSIZE"))
+)
 
 
 @functools.cache
-def _finish_on_threads() -> Callable[[int, int, int], None]:
-    # A library's handle also finds the symbols of the libraries that it loaded: the very copies in use.
-    parallel = ctypes.CDLL(torch._C.__file__).GOMP_parallel
+def _parallel() -> Callable[[Any, Any, int, int], None]:
+    # As the loader does for PyTorch, prefer a library that was preloaded to those that PyTorch links to.
+    parallel = getattr(ctypes.CDLL(None), "GOMP_parallel", None) or ctypes.CDLL(torch._C.__file__).GOMP_parallel
     parallel.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint)
     parallel.restype = None
-    return functools.partial(parallel, ctypes.cast(ctypes.CDLL(cl._cl.__file__).clFinish, ctypes.c_void_p))
+    return parallel
+
+
+def team(function: Any, argument: Any) -> None:
+    _parallel()(function, argument, torch.get_num_threads(), 0)
+
+
+@functools.cache
+def _cl_finish() -> ctypes.c_void_p:
+    # A library's handle also finds the symbols of the libraries that it loaded: the very copy in use.
+    return ctypes.cast(ctypes.CDLL(cl._cl.__file__).clFinish, ctypes.c_void_p)
 
 
 def finish(queue: cl.CommandQueue, elements: int) -> None:
-    if elements > _GRAIN and os.getpid() == _PROCESS:
-        _finish_on_threads()(queue.int_ptr, torch.get_num_threads(), 0)
+    if elements > GRAIN and available:
+        team(_cl_finish(), queue.int_ptr)
     else:
         queue.finish()

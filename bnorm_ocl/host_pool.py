@@ -1,75 +1,138 @@
-"""Memory for large NumPy outputs.
+"""Memory for large outputs on the host.
 
 Fresh memory costs a page fault and a zeroing for each page, which takes longer than normalizing it. So the
-block behind an output comes back here when the last view of it dies, and serves the next output of its size.
+block behind an output comes back here when the output dies, and serves the next output of its size.
 """
 
 import math
 import threading
 import weakref
 from collections import deque
+from typing import Any
 
 import numpy as np
 
-POOL_BYTES = 512 << 20  # the most that idle blocks hold
+from bnorm_ocl import pages
+
+POOL_BYTES = 512 << 20  # the most that idle blocks hold, apart from those whose pages are surrendered
 POOL_SIZES = 32  # so that shapes which never come again leave little behind
-_SMALLEST_BYTES = 128 << 10  # below this, malloc already recycles
+SMALLEST_BYTES = 128 << 10  # below this, malloc already recycles
 _ALIGNMENT = 4096  # an output that lies just ahead of its input within a page is slow: see cl/cpu/sweep.h
 
 
-class _Pool:
-    """A block comes back from the garbage collector, in any thread and at any moment, even while the lock is
-    held. So it waits in `_returned` for whoever has the lock."""
+class _Shelf:
+    def __init__(self) -> None:
+        self.by_size: dict[int, list[Any]] = {}  # with the size that came back last at the end
+        self.nbytes = 0
+
+    def put(self, nbytes: int, block: Any) -> None:
+        blocks = self.by_size[nbytes] = self.by_size.pop(nbytes, [])
+        blocks.append(block)
+        self.nbytes += nbytes
+
+    def pop(self, nbytes: int) -> Any:
+        self.nbytes -= nbytes
+        blocks = self.by_size[nbytes]
+        return blocks.pop() if len(blocks) > 1 else self.by_size.pop(nbytes)[0]
+
+    def pop_oldest(self) -> Any:
+        return self.pop(next(iter(self.by_size)))
+
+
+class _Ticket(weakref.ref):
+    __slots__ = ("block",)
+    block: Any
+
+
+class Pool:
+    """Keeps blocks, whose length is their size in bytes.
+
+    One comes back from the garbage collector, in any thread and at any moment, even while the lock is held.
+    So it waits in `_returned` for whoever has the lock.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._returned: deque[memoryview] = deque()
-        self._idle: dict[int, list[memoryview]] = {}  # by size, with the size that came back last at the end
-        self.idle_bytes = 0
+        self._tickets: dict[int, _Ticket] = {}
+        self._returned: deque[Any] = deque()
+        self.idle, self.surrendered = _Shelf(), _Shelf()
 
-    def take(self, nbytes: int) -> memoryview:
-        with self._lock:
-            block = self._pop(nbytes) if nbytes in self._idle else None
-        self._shelve()
-        if block is None:
-            raw = np.empty(nbytes + _ALIGNMENT, np.uint8)
-            start = -raw.ctypes.data % _ALIGNMENT
-            block = raw[start : start + nbytes].data
+    def address(self, block: Any) -> int:
+        return np.frombuffer(block, np.uint8).ctypes.data
+
+    def claim(self, block: Any) -> Any:
+        """The block's memory for a new use, or None if anything else can still reach it."""
         return block
 
-    def give_back(self, block: memoryview) -> None:
-        if block.nbytes <= POOL_BYTES:  # a larger one would push out every other, and then itself
-            self._returned.append(block)
+    def take(self, nbytes: int) -> Any:
+        """A block, or None if the caller has to allocate one."""
+        with self._lock:
+            block = self._find(nbytes)
+        if self._returned:
             self._shelve()
+        return block
 
-    def _pop(self, nbytes: int) -> memoryview:
-        self.idle_bytes -= nbytes
-        blocks = self._idle[nbytes]
-        return blocks.pop() if len(blocks) > 1 else self._idle.pop(nbytes)[0]
+    def lend(self, block: Any, owner: Any) -> None:
+        """The block comes back when `owner` dies."""
+        ticket = _Ticket(owner, self._redeem)
+        ticket.block, self._tickets[id(ticket)] = block, ticket
+
+    def _redeem(self, ticket: _Ticket) -> None:
+        self.give_back(self._tickets.pop(id(ticket)).block)
+
+    def give_back(self, block: Any) -> None:
+        self._returned.append(block)
+        self._shelve()
+
+    def _find(self, nbytes: int) -> Any:
+        for shelf in self.idle, self.surrendered:
+            while nbytes in shelf.by_size:
+                block = self.claim(shelf.pop(nbytes))
+                if block is not None and len(block) == nbytes:
+                    return block
+        # New memory replaces as much surrendered memory, which therefore never raises the peak.
+        kept_bytes = max(0, self.surrendered.nbytes - nbytes)
+        while self.surrendered.nbytes > kept_bytes:
+            self.surrendered.pop_oldest()
+        return None
 
     def _shelve(self) -> None:
+        idle = self.idle
         while self._returned and self._lock.acquire(blocking=False):
             try:
-                while self._returned:
-                    block = self._returned.popleft()
-                    blocks = self._idle[block.nbytes] = self._idle.pop(block.nbytes, [])
-                    blocks.append(block)
-                    self.idle_bytes += block.nbytes
-                while self.idle_bytes > POOL_BYTES or len(self._idle) > POOL_SIZES:
-                    self._pop(next(iter(self._idle)))
+                block = self._returned.popleft() if self._returned else ()
+                if len(block) > POOL_BYTES:  # it would push out every other, and then itself
+                    self._surrender(block)
+                elif len(block):
+                    idle.put(len(block), block)
+                while len(idle.by_size) > POOL_SIZES:
+                    idle.pop_oldest()
+                while idle.nbytes > POOL_BYTES:
+                    self._surrender(idle.pop_oldest())
             finally:
                 self._lock.release()
 
+    def _surrender(self, block: Any) -> None:
+        block = self.claim(block)
+        if block is not None and pages.surrender(self.address(block), len(block)):
+            self.surrendered.put(len(block), block)
+            while len(self.surrendered.by_size) > POOL_SIZES:
+                self.surrendered.pop_oldest()
 
-_pool = _Pool()
+
+_pool = Pool()
 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     nbytes = math.prod(shape) * dtype.itemsize
-    if nbytes < _SMALLEST_BYTES:
+    if nbytes < SMALLEST_BYTES:
         return np.empty(shape, dtype)
     block = _pool.take(nbytes)
+    if block is None:
+        raw = np.empty(nbytes + _ALIGNMENT, np.uint8)
+        start = -raw.ctypes.data % _ALIGNMENT
+        block = raw[start : start + nbytes].data
     # Every view of the result refers to this array, since what lies behind it is no array.
     owner = np.frombuffer(block, dtype)
-    weakref.finalize(owner, _pool.give_back, block).atexit = False
+    _pool.lend(block, owner)
     return owner.reshape(shape)

@@ -18,10 +18,9 @@ from bnorm_ocl.errors import DeviceError
 from bnorm_ocl.primitive import Primitive
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
-from bnorm_ocl.torch import openmp, pages, warming
+from bnorm_ocl.torch import openmp, warming
 from bnorm_ocl.variant import Binding
 
-_OUTPUTS = [SLOTS[name] for name in ("dst", "diff_src", "diff_residual")]
 _announced: set[str] = set()
 
 
@@ -63,7 +62,7 @@ class Step:
 
     def __init__(self, desc: Descriptor, device: torch.device, narrow: frozenset[str]) -> None:
         self.desc, self.device, self.narrow = desc, device, narrow
-        self.primitive, self._index, self._nbytes = Primitive(desc), device.index, desc.problem.nbytes
+        self.primitive, self._index = Primitive(desc), device.index
         self._launcher = functools.cache(functools.partial(self.primitive.launcher, narrow=narrow))
 
     def run(self, addresses: list[int], aligned: bool) -> None:
@@ -83,10 +82,6 @@ class CudaStep(Step):
 class HostStep(Step):
     def run(self, addresses: list[int], aligned: bool) -> None:
         queue = self.desc.engine.queue
-        if self._nbytes >= pages.LEAST_BYTES:
-            for slot in _OUTPUTS:
-                if addresses[slot]:
-                    pages.prefer_huge(addresses[slot], self._nbytes)
         launcher, elements = self._launcher(aligned), self.desc.lowered.view.size
         if elements <= openmp.GRAIN:
             if launcher.call(addresses):

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import torch
-from torch import Tensor, empty, empty_like, is_grad_enabled, uint8
+from torch import Tensor, empty, is_grad_enabled, uint8
 from torch._C import _increment_version
 
 from bnorm_ocl.abi import SLOTS
 from bnorm_ocl.launcher import NULL_HEAD
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
-from bnorm_ocl.torch import devices
+from bnorm_ocl.torch import devices, outputs
 from bnorm_ocl.torch.call import RESIDUAL_AT, SRC_AT, Fields, Spec, Tensors, real_type, recomputing
 from bnorm_ocl.torch.collectives import gather
 from bnorm_ocl.torch.devices import Step
@@ -37,6 +37,7 @@ class Plan(Outline):
     def __init__(self, spec: Spec, tensors: Tensors, grads: int) -> None:
         super().__init__(spec, tensors, grads)
         self.device, self.strides = tensors.src.device, tensors.src.stride()
+        self.empty_like, self.empty = outputs.allocators(self.device, self.problem.nbytes)
         self.real = real_type(tensors.src.dtype)
         self.tracks = tensors.running_mean is not None
         inputs = [(name, index) for index, name in enumerate(_NAMES) if tensors[index] is not None]
@@ -87,9 +88,9 @@ class Plan(Outline):
         addresses = NULL_HEAD.copy()
         for slot, index in self.inputs:
             addresses[slot] = tensors[index].data_ptr()
-        dst = empty_like(tensors[SRC_AT])
+        dst = self.empty_like(tensors[SRC_AT])
         addresses[_DST] = dst.data_ptr()
-        notes = empty(self.notes_size, dtype=uint8, device=self.device) if self.offsets else None
+        notes = self.empty(self.notes_size, dtype=uint8, device=self.device) if self.offsets else None
         self._run(self._forward_steps, addresses, notes)
         if self.changed:
             _increment_version(tensors[self.changed])
@@ -104,7 +105,7 @@ class Plan(Outline):
             addresses[slot] = tensors[index].data_ptr()
         gradients: Gradients = [None] * 5
         for slot, index, model in self.gradients:
-            gradients[index] = gradient = empty_like(tensors[model])
+            gradients[index] = gradient = self.empty_like(tensors[model])
             addresses[slot] = gradient.data_ptr()
         self._run(self._backward_steps, addresses, notes)
         return gradients

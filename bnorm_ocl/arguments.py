@@ -52,7 +52,7 @@ class Checked:
         self.inputs = [name for name in abi.POINTERS if name in given and table[name].role == "in"]
         self.written = [name for name in arrays if name == "scratchpad" or table[name].written]
         self.passed = self.inputs + self.written
-        self.placements: dict[tuple[int, ...], Any] = {}  # what follows from NumPy arrays' addresses too
+        self.host_form: Any = None  # see host_arrays.run
         self.staged = [name for name in self.passed if not _is_dense(arrays[name])]
         self.updated = [name for name in given if table[name].role == "inout"]
         self.absent: dict[str, tuple[tuple[int, ...], np.dtype]] = {}  # outputs to allocate
@@ -60,15 +60,16 @@ class Checked:
             if name not in given and argument.role == "out" and not argument.optional:
                 self.absent[name] = _gradient_shape(name, given) or argument.shapes[0], argument.dtypes[0]
         self.outputs = [name for name in (*self.written, *self.absent) if name != "scratchpad"]
-        used = {
+        self.used = [*self.passed, *self.absent]
+        forms = {
             name: (given[name].shape, given[name].dtype) for name in given if table[name].role != "ignored"
         }
-        used |= self.absent
+        forms |= self.absent
         self.narrow = frozenset(
-            name for name, (_, dtype) in used.items() if name in abi.SMALL_ARRAYS and dtype.itemsize == 2
+            name for name, (_, dtype) in forms.items() if name in abi.SMALL_ARRAYS and dtype.itemsize == 2
         )
         self.per_sample = frozenset(
-            name for name, (shape, _) in used.items() if shape != table[name].shapes[0]
+            name for name, (shape, _) in forms.items() if shape != table[name].shapes[0]
         )
 
 

@@ -1,7 +1,10 @@
 """Runs a primitive on NumPy arrays. A CPU works on dense ones where they lie; all others are staged here."""
 
 import math
-from ctypes import c_size_t
+import sys
+from collections.abc import Callable, Iterable
+from ctypes import c_char
+from operator import add, itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,19 +13,22 @@ import pyopencl as cl
 from bnorm_ocl.arguments import IN_PLACE, Checked, check_spans, overlap_error
 from bnorm_ocl.engine import Engine
 from bnorm_ocl.host_pool import empty
-from bnorm_ocl.launcher import NULL_HEAD, Launcher, Launchers
+from bnorm_ocl.launcher import Launcher, Launchers
 from bnorm_ocl.runtime.base import Memory, Runtime
 from bnorm_ocl.runtime.opencl import device_errors
 
 _OVERLAP_WORK = 10**6  # NumPy's exact test can take exponential time
-_MOST_PLACEMENTS = 64
-_DATA_FIELD = object.__basicsize__  # NumPy's ABI puts the data pointer right after the object's header
-_word_at = c_size_t.from_address
+# All of memory as 64-bit words, shifted by an object's header, right after which NumPy's ABI puts the data pointer.
+_DATA_POINTERS = memoryview((c_char * (sys.maxsize - 7)).from_address(object.__basicsize__)).cast("B").cast("Q")
+
+
+def addresses(arrays: Iterable[Any]) -> list[int]:
+    """Each `array.ctypes.data`, which builds two objects and takes ten times as long."""
+    return [_DATA_POINTERS[id(array) >> 3] for array in arrays]
 
 
 def address(array: np.ndarray) -> int:
-    """Equals `array.ctypes.data`, which builds two objects and takes several times as long."""
-    return _word_at(id(array) + _DATA_FIELD).value
+    return addresses([array])[0]
 
 
 def same_array(a: np.ndarray, b: np.ndarray) -> bool:
@@ -40,41 +46,43 @@ def run(
     for name in call.written:
         if not arrays[name].flags.writeable:
             raise _read_only_error(name)
-    starts = tuple([_word_at(id(arrays[name]) + _DATA_FIELD).value for name in call.passed])  # `address`
-    replaced, launcher, head = call.placements.get(starts) or _place(runtime, launchers, call, arrays, starts)
+    if call.host_form is None:
+        call.host_form = _form(launchers, call, arrays)
+    launcher, sizes, pick_head = call.host_form
     for name, (shape, dtype) in call.absent.items():
         arrays[name] = empty(shape, dtype)
-    if head is None:
-        _stage(runtime, launcher, call, arrays, queue)
+    starts = addresses(map(arrays.get, call.used))
+    if call.staged:
+        replaced = check_outputs(call, arrays)
+    elif call.written and _any_overlap(starts, sizes):
+        replaced = check_spans(call, list(zip(starts, map(add, starts, sizes), call.passed)))  # noqa: B905
     else:
-        head = head.copy()
-        for name in call.absent:
-            head[launcher.slots[name]] = address(arrays[name])
-        _launch(runtime, launcher, queue, head)
+        replaced = []
+    if runtime.host_pointers and not call.staged and math.gcd(16, *starts) == 16:
+        _launch(runtime, launcher, queue, [*pick_head([0, *starts])])
+    else:
+        _stage(runtime, launcher, call, arrays, queue)
     return replaced
 
 
-def _place(
-    runtime: Runtime, launchers: Launchers, call: Checked, arrays: dict[str, Any], starts: tuple[int, ...]
-) -> tuple[list[str], Launcher, list[int] | None]:
-    """The inputs that an output replaces, the launcher, and its head unless the arrays need staging.
+def _form(
+    launchers: Launchers, call: Checked, arrays: dict[str, Any]
+) -> tuple[Launcher, list[int], Callable[[list[int]], Any]]:
+    """What like calls share: the launcher, the passed arrays' bytes, and what turns a null and then the used
+    arrays' addresses into a head."""
+    launcher = launchers(True, call.narrow, call.per_sample)
+    numbered = {name: (None, place) for place, name in enumerate(call.used, start=1)}
+    return launcher, [arrays[name].nbytes for name in call.passed], itemgetter(*launcher.pointers(numbered)[0])
 
-    The arrays' geometry is `call`'s, so all that follows from their addresses, and is kept for the next call.
-    """
-    named = list(zip(call.passed, starts, strict=True))
-    if call.staged:
-        replaced = check_outputs(call, arrays)
-    else:
-        replaced = check_spans(call, [(start, start + arrays[name].nbytes, name) for name, start in named])
-    launcher, head = launchers(True, call.narrow, call.per_sample), None
-    if runtime.host_pointers and not call.staged and math.gcd(16, *starts) == 16:
-        head = NULL_HEAD.copy()
-        for name, start in named:
-            head[launcher.slots[name]] = start
-    if len(call.placements) >= _MOST_PLACEMENTS:
-        call.placements.clear()
-    call.placements[starts] = placement = replaced, launcher, head
-    return placement
+
+def _any_overlap(starts: list[int], sizes: list[int]) -> bool:
+    """Takes half the time that `check_spans` does to find none."""
+    reach = 0
+    for start, size in sorted(zip(starts, sizes)):  # noqa: B905
+        if start < reach:
+            return True
+        reach = start + size
+    return False
 
 
 def _launch(runtime: Runtime, launcher: Launcher, queue: Any, head: list[int], *buffers: Any) -> None:
@@ -92,7 +100,7 @@ def _stage(runtime: Runtime, launcher: Launcher, call: Checked, arrays: dict[str
     """Copies only the arrays that the device cannot use where they lie."""
     memory: dict[str, Memory] = {}
     dense: dict[str, np.ndarray] = {}
-    for name in (*call.passed, *call.absent):
+    for name in call.used:
         array = arrays[name]
         if name == "scratchpad" and (name in call.staged or address(array) % 16 or not runtime.host_pointers):
             continue  # the library's own serves instead

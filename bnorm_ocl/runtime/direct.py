@@ -30,6 +30,12 @@ _ATTRIBUTES_BYTES = 128  # more than a pthread_attr_t
 
 Team = Callable[[int, bytes], None]  # calls the function at an address on each of its threads, with the bytes
 _crews: dict[int, Crew] = {}  # by size, so that more engines bring no more threads
+_function_at = cache(ctypes.CFUNCTYPE(None, c_char_p))
+
+
+def alone(function: int, tasks: bytes) -> None:
+    """The team that is only the calling thread."""
+    _function_at(function)(tasks)
 
 
 @cache
@@ -82,7 +88,7 @@ class Caller:
         for group in range(3):
             ctypes.CFUNCTYPE(None, c_char_p, c_int)(self._own.functions[0])(head, group)
         self.runner, serve, lead = map(int, seen[:3])
-        self.run = ctypes.CFUNCTYPE(None, c_char_p)(self.runner)
+        self.run = _function_at(self.runner)
         self.run(head.join(self._own.pieces))
         if seen[7] != 42:
             raise DeviceError(f"The borrowed kernel gave {seen[7]} for 6 × 7.")

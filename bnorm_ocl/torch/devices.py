@@ -63,7 +63,6 @@ class Step:
     def __init__(self, desc: Descriptor, device: torch.device, narrow: frozenset[str]) -> None:
         self.desc, self.device, self.narrow = desc, device, narrow
         self.primitive, self._index = Primitive(desc), device.index
-        self._launcher = functools.cache(functools.partial(self.primitive.launcher, narrow=narrow))
 
     def run(self, addresses: list[int], aligned: bool) -> None:
         raise NotImplementedError
@@ -71,7 +70,7 @@ class Step:
 
 class CudaStep(Step):
     def run(self, addresses: list[int], aligned: bool) -> None:
-        launcher = self._launcher(aligned)
+        launcher = self.primitive.launcher(aligned, self.narrow)
         if launcher.scratchpad_size:
             # The allocator hands this out again only to later work on the same stream.
             scratchpad = torch.empty(launcher.scratchpad_size, dtype=torch.uint8, device=self.device)
@@ -81,13 +80,10 @@ class CudaStep(Step):
 
 class HostStep(Step):
     def run(self, addresses: list[int], aligned: bool) -> None:
-        queue = self.desc.engine.queue
-        launcher, elements = self._launcher(aligned), self.desc.lowered.view.size
-        if elements <= openmp.GRAIN:
-            if launcher.call(addresses):
-                return
-        elif openmp.available and openmp.has_room and launcher.call(addresses, openmp.team):
+        launcher, elements = self.primitive.launcher(aligned, self.narrow), self.desc.lowered.view.size
+        if (team := openmp.team_for(elements)) and launcher.call(addresses, team):
             return
+        queue = self.desc.engine.queue
         try:
             launcher.run_at(queue, addresses)
         finally:  # or an interrupt would free tensors that a kernel still writes

@@ -15,20 +15,20 @@ from typing import Any
 import pyopencl as cl
 import torch
 
-from bnorm_ocl.runtime.direct import STACK_BYTES
+from bnorm_ocl.runtime.direct import STACK_BYTES, Team, alone
 
 # PyTorch's own size for a serial operator. On busy cores, gathering the threads can take milliseconds.
-GRAIN = 32768
-available = sys.platform == "linux" and torch.backends.openmp.is_available()
+_GRAIN = 32768
+_available = sys.platform == "linux" and torch.backends.openmp.is_available()
 
 
 def _forget_threads() -> None:
     """Those of a forked child's parent are gone, and a parallel region would wait for them."""
-    global available
-    available = False
+    global _available
+    _available = False
 
 
-if available:
+if _available:
     os.register_at_fork(after_in_child=_forget_threads)
 
 
@@ -38,7 +38,7 @@ def _stack_bytes(setting: str) -> int:
 
 
 # By default they get the stack that PoCL's threads do.
-has_room = all(
+_has_room = all(
     _stack_bytes(setting) >= STACK_BYTES
     for name, setting in os.environ.items()
     if name.startswith(("OMP_STACKSIZE", "GOMP_STACKSIZE", "KMP_STACKSIZE"))
@@ -54,8 +54,15 @@ def _parallel() -> Callable[[Any, Any, int, int], None]:
     return parallel
 
 
-def team(function: Any, argument: Any) -> None:
+def _on_all(function: Any, argument: Any) -> None:
     _parallel()(function, argument, torch.get_num_threads(), 0)
+
+
+def team_for(elements: int) -> Team | None:
+    """The threads to run a kernel on, if any can."""
+    if elements <= _GRAIN or torch.get_num_threads() == 1:
+        return alone
+    return _on_all if _available and _has_room else None
 
 
 @functools.cache
@@ -65,7 +72,7 @@ def _cl_finish() -> ctypes.c_void_p:
 
 
 def finish(queue: cl.CommandQueue, elements: int) -> None:
-    if elements > GRAIN and available:
-        team(_cl_finish(), queue.int_ptr)
+    if elements > _GRAIN and _available:
+        _on_all(_cl_finish(), queue.int_ptr)
     else:
         queue.finish()

@@ -5,6 +5,7 @@
  */
 #define PACK MAX(1, MIN(64 / (VECT * DATA_BYTES), 4)) /* vectors that fill a cache line */
 #define SLOTS (ALONG ? 256 : MAX_IC_BLOCK / VECT)
+#define NEAR_ELEMENTS (256 / DATA_BYTES) /* between a load and the prefetch from L2 into L1 */
 #define FIRST_LANES(n) ((1u << (n)) - 1)
 #define NEEDS_SRC(phase) (READS_SRC && ((phase) != APPLY || !BACKWARD || COMPUTES_STATS || RECOMPUTES))
 #define PIVOTS(phase) (!BACKWARD && ((phase) == CALC_MEAN || (phase) == CALC_STATS))
@@ -83,7 +84,9 @@ INLINE Output visit(const int phase, const Args *a, const real *of_slot, Sums *s
 
 INLINE void visit_pack(const int phase, const Args *a, const Coefficients *coefficients, Sums *sums, Spot spot,
                        const int vectors, const uint n, const uint *live, Output *out) {
-#define WARM(name) warm_cache(ARRAY(data_t, name) + spot.at + a->ahead, phase == APPLY)
+#define WARM(name)                                                      \
+    warm_cache(ARRAY(data_t, name) + spot.at + a->ahead, false),        \
+        warm_cache(ARRAY(data_t, name) + spot.at + NEAR_ELEMENTS, true)
     if (NEEDS_SRC(phase)) WARM(src);
     if (READS_RESIDUAL(phase)) WARM(residual);
     if (BACKWARD) WARM(diff_dst);

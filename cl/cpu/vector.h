@@ -186,7 +186,7 @@ INLINE real load_scalars(GLOBAL const scalar *from, uint n) {
 INLINE void store_lanes(GLOBAL data_t *to, real x, uint n, const bool bypass) {
     const stored_t raw = narrow(x);
 #if CAN_BYPASS
-    if (bypass && n == VECT && (ulong)to % sizeof(stored_t) == 0) {
+    if (bypass && n == VECT && __builtin_expect((ulong)to % sizeof(stored_t) == 0, 1)) {
         __builtin_nontemporal_store(raw, (GLOBAL stored_t *)to);
         return;
     }
@@ -216,7 +216,7 @@ INLINE void finish_bypass(void) {
 #endif
 }
 
-/* Into the L1 cache if `near`, or else the L2. Fetching into L1 cost a sweep that only reads 12% on a Zen 4. */
+/* Into the L1 cache if `near`, or else the L2. Fetching from memory straight into L1 cost up to 12% on a Zen 4. */
 INLINE void warm_cache(GLOBAL const void *at, const bool near) {
 #if CLANG
     if (!near) __builtin_prefetch((const void *)(ulong)at, 0, 2);

@@ -2,6 +2,7 @@
 
 import time
 import timeit
+from contextlib import ExitStack
 from functools import partial
 from unittest import mock
 
@@ -15,7 +16,7 @@ from bnorm_ocl.primitive import Primitive
 
 
 def host_overhead_us(job: Job) -> dict[str, float]:
-    """Times each call with a finished event in place of its launches, whose cost and jitter would hide it."""
+    """Times each call without its launches or direct calls of kernels, whose cost and jitter would hide it."""
     engine = default_engine(job.opencl)
     execute = Primitive(Descriptor(engine, job.forward)).execute
     on_device = pyopencl_sets(job)[0]
@@ -34,9 +35,15 @@ def host_overhead_us(job: Job) -> dict[str, float]:
             "execute, NumPy arrays": partial(execute, **inputs),
             "one-call function, NumPy arrays": one_call_function(job, inputs),
         }
+    for call in calls.values():  # a first call borrows its kernels, by launching them
+        call()
     done = cl.enqueue_marker(engine.queue)
     engine.queue.finish()
-    with mock.patch.object(engine.runtime, "enqueue", lambda *_, **__: done):
+    with ExitStack() as patches:
+        patches.enter_context(mock.patch.object(engine.runtime, "enqueue", lambda *_, **__: done))
+        if caller := engine.runtime.caller:
+            patches.enter_context(mock.patch.object(caller, "run", lambda *_: None))
+            patches.enter_context(mock.patch.object(caller.crew, "lead", lambda *_: None))
         return {
             name: min(timeit.repeat(call, timer=time.thread_time, number=200, repeat=10)) / 200 * 1e6
             for name, call in calls.items()

@@ -18,8 +18,10 @@ from bnorm_ocl.runtime.base import Memory, Runtime
 from bnorm_ocl.runtime.opencl import device_errors
 
 _OVERLAP_WORK = 10**6  # NumPy's exact test can take exponential time
-# All of memory as 64-bit words, shifted by an object's header, right after which NumPy's ABI puts the data pointer.
-_DATA_POINTERS = memoryview((c_char * (sys.maxsize - 7)).from_address(object.__basicsize__)).cast("B").cast("Q")
+# NumPy's ABI puts the data pointer right after the object's header. This is all memory, shifted by as much.
+_DATA_POINTERS = (
+    memoryview((c_char * (sys.maxsize - 7)).from_address(object.__basicsize__)).cast("B").cast("Q")
+)
 
 
 def addresses(arrays: Iterable[Any]) -> list[int]:
@@ -72,7 +74,11 @@ def _form(
     arrays' addresses into a head."""
     launcher = launchers(True, call.narrow, call.per_sample)
     numbered = {name: (None, place) for place, name in enumerate(call.used, start=1)}
-    return launcher, [arrays[name].nbytes for name in call.passed], itemgetter(*launcher.pointers(numbered)[0])
+    return (
+        launcher,
+        [arrays[name].nbytes for name in call.passed],
+        itemgetter(*launcher.pointers(numbered)[0]),
+    )
 
 
 def _any_overlap(starts: list[int], sizes: list[int]) -> bool:

@@ -19,4 +19,6 @@ def _advise(address: int, nbytes: int, advice: str) -> bool:
     if sys.platform != "linux" or not hasattr(mmap, advice) or nbytes < skipped + mmap.PAGESIZE:
         return False
     start, length = address + skipped, (nbytes - skipped) // mmap.PAGESIZE * mmap.PAGESIZE
-    return not ctypes.pythonapi.madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), getattr(mmap, advice))
+    return not ctypes.pythonapi.madvise(
+        ctypes.c_void_p(start), ctypes.c_size_t(length), getattr(mmap, advice)
+    )

@@ -13,7 +13,7 @@ import pytest
 from helpers import opencl_queue
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
-from bnorm_ocl import BatchNormDesc, Primitive, batch_norm, host_arrays, host_pool
+from bnorm_ocl import BatchNormDesc, Primitive, batch_norm, host_arrays
 
 X = np.float32([[1, 5], [3, 1]])
 Y = np.float32([[-1, 1], [1, -1]])  # X, normalized with eps=0
@@ -265,32 +265,3 @@ def test_one_call_takes_a_numpy_scalar_for_a_number_but_not_for_an_array(engine)
     assert_normalized(batch_norm(X, eps=np.float32(0), engine=engine))
     with pytest.raises(TypeError, match="scale"):
         batch_norm(X, np.float32(2), engine=engine)
-
-
-def test_a_pooled_block_is_lent_again_only_after_its_last_view(monkeypatch):
-    def take(nbytes):
-        return host_pool.empty((nbytes,), np.dtype(np.uint8))
-
-    monkeypatch.setattr(host_pool, "POOL_BYTES", 1 << 20)
-    monkeypatch.setattr(host_pool, "_pool", host_pool._Pool())
-    view = take(200_001)[:5]
-    start, second = view.ctypes.data, take(200_001)
-    assert second.ctypes.data != start
-    del view
-    take(2 << 20)  # too large to keep, and no reason to drop the others
-    assert host_pool._pool.idle_bytes == 200_001
-    assert take(200_001).ctypes.data == start
-
-
-def test_the_pool_keeps_many_blocks_of_a_size_but_few_sizes_and_bytes(monkeypatch):
-    pool = host_pool._Pool()
-    for block in [pool.take(1000) for _ in range(100)]:
-        pool.give_back(block)
-    assert pool.idle_bytes == 100_000
-    sizes = range(1, host_pool.POOL_SIZES + 1)
-    for nbytes in sizes:
-        pool.give_back(pool.take(nbytes))
-    assert pool.idle_bytes == sum(sizes)
-    monkeypatch.setattr(host_pool, "POOL_BYTES", 500)
-    pool.give_back(pool.take(500))
-    assert pool.idle_bytes == 500

@@ -11,7 +11,7 @@ _CPU_SET_BYTES = 128
 
 
 class Crew:
-    """With the caller it makes `size` threads, or one for each CPU. They start on first need, and never end."""
+    """With the caller it makes `size` threads, or one for each CPU. They start when needed, and stay."""
 
     def __init__(self, size: int, serve: int, lead: int, code: Any) -> None:
         self._libc, self._lock = ctypes.PyDLL(None), threading.RLock()

@@ -1,7 +1,7 @@
 """Puts PyTorch's OpenMP threads to use. After each operator they spin for longer than most kernels run.
 
-So they run our kernels, where the driver lends those. Otherwise each sleeps in clFinish, which leaves the cores
-to the queue and has them awake again for the next operator.
+So they run our kernels, where the driver lends those. Otherwise each sleeps in clFinish, which leaves the
+cores to the queue and has them awake again for the next operator.
 """
 
 import ctypes
@@ -48,7 +48,9 @@ _has_room = all(
 @functools.cache
 def _parallel() -> Callable[[Any, Any, int, int], None]:
     # As the loader does for PyTorch, prefer a library that was preloaded to those that PyTorch links to.
-    parallel = getattr(ctypes.CDLL(None), "GOMP_parallel", None) or ctypes.CDLL(torch._C.__file__).GOMP_parallel
+    parallel = (
+        getattr(ctypes.CDLL(None), "GOMP_parallel", None) or ctypes.CDLL(torch._C.__file__).GOMP_parallel
+    )
     parallel.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint)
     parallel.restype = None
     return parallel

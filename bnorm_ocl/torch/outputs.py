@@ -1,8 +1,8 @@
 """Gives a large CPU output the memory of an earlier one that has died. See host_pool.py.
 
 PyTorch's allocator made that memory, and it moves into the new tensor's own storage. So the tensor can be
-resized, shared and saved as any other. A view or an export may outlive a tensor, so a storage is checked before
-its memory moves.
+resized, shared and saved as any other. A view or an export may outlive a tensor, so a storage is checked
+before its memory moves.
 """
 
 import sys

@@ -16,7 +16,7 @@ from bnorm_ocl.primitive import Primitive
 
 
 def host_overhead_us(job: Job) -> dict[str, float]:
-    """Times each call without its launches or direct calls of kernels, whose cost and jitter would hide it."""
+    """Times each call without its launches or calls of kernels, whose cost and jitter would hide it."""
     engine = default_engine(job.opencl)
     execute = Primitive(Descriptor(engine, job.forward)).execute
     on_device = pyopencl_sets(job)[0]

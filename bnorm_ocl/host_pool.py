@@ -5,6 +5,7 @@ block behind an output comes back here when the output dies, and serves the next
 """
 
 import math
+import sys
 import threading
 import weakref
 from collections import deque
@@ -77,8 +78,9 @@ class Pool:
         ticket = _Ticket(owner, self._redeem)
         ticket.block, self._tickets[id(ticket)] = block, ticket
 
-    def _redeem(self, ticket: _Ticket) -> None:
-        self.give_back(self._tickets.pop(id(ticket)).block)
+    def _redeem(self, ticket: _Ticket, exiting: Any = sys.is_finalizing) -> None:
+        if not exiting():  # or this module's names may be gone
+            self.give_back(self._tickets.pop(id(ticket)).block)
 
     def give_back(self, block: Any) -> None:
         self._returned.append(block)

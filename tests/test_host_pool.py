@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from processes import run_code
 
 from bnorm_ocl import host_pool
 
@@ -83,3 +84,8 @@ def test_a_block_that_cannot_be_surrendered_is_freed(pool, monkeypatch):
     monkeypatch.setattr(host_pool.pages, "surrender", lambda *_: False)
     take(32 * MIB)
     assert pool.idle.nbytes == pool.surrendered.nbytes == 0
+
+
+def test_an_output_may_outlive_the_pools_module():
+    code = "from bnorm_ocl import host_pool; os.kept = host_pool, host_pool.empty((1 << 20,), X.dtype)"
+    assert not run_code(code)

@@ -98,6 +98,7 @@ class Caller:
 
     def borrow(self, kernel: Any, nbytes: int) -> _Loan:
         """`nbytes` is the size of the kernel's structure."""
+        self._runtime.check_process()
         functions = (ctypes.cast(each, c_void_p) for each in (_libc().dladdr, _libc().dlopen))
         loan = _Loan(*functions, os.RTLD_NOW | os.RTLD_NOLOAD)
         question = struct.pack("<2Q", _ASKS, ctypes.addressof(loan)).ljust(nbytes, b"\0")

@@ -44,7 +44,7 @@ class _Storages(Pool):
         if block.references() != _UNSHARED or not _is_plain(block.storage):
             return None
         own = UntypedStorage()  # which no weak reference leads to
-        own._swap_data_ptr_(block.storage)
+        own._swap_data_ptr_(block.storage)  # type: ignore[attr-defined]
         return _Block(own)
 
     def give_back(self, block: _Block) -> None:
@@ -76,7 +76,7 @@ def _recycled(fresh: Tensor) -> Tensor:
         storage, block = fresh.untyped_storage(), _pool.take(nbytes)
         _pool.lend(_Block(storage), fresh)
         if block is not None:
-            storage._swap_data_ptr_(block.storage)
+            storage._swap_data_ptr_(block.storage)  # type: ignore[attr-defined]
             return fresh
     if nbytes >= _HUGE_BYTES:
         pages.prefer_huge(fresh.data_ptr(), nbytes)

@@ -22,6 +22,7 @@ INLINE void load_tile_coefficients(const int phase, const Args *a, Tile tile, St
     for (uint i = 0; i < tile.channels; i++) {
         scalar k[COEFFICIENTS];
         load_coefficients(phase, a, tile.b, tile.c + i, k);
+        if (phase != APPLY && !RECOMPUTES) k[K_GAIN] = k[K_OFFSET] = k[K_TILT] = 0; /* spares a root */
         set_coefficients(state, i, k);
     }
     spread_coefficients(a, tile, state);
@@ -89,11 +90,11 @@ GROUP_KERNEL(norm_resident) {
         const Statistic s = conclude(total);
         for (uint i = first; i < first + fold; i++) {
             scalar k[COEFFICIENTS];
-            find_coefficients(a, CHANNEL(i), s, k);
+            const Channel ch = CHANNEL(i);
+            find_coefficients(a, ch, s, k);
             set_coefficients(&state, i, k);
+            if (own & 1 && (BACKWARD || i == first)) report(a, ch, from_record(records[i]), s, total.count);
         }
-        for (uint i = first; own & 1 && i < first + (BACKWARD ? fold : 1); i++)
-            report(a, CHANNEL(i), from_record(records[i]), s, total.count);
     }
     spread_coefficients(a, tile, &state);
     for (tile.part = 0; tile.part < a->parts; tile.part++)

@@ -3,22 +3,29 @@
 #define RECIPROCAL(x) (NUMBER(1.) / (x))
 #define QUOTIENT(a, b) ((a) / (b))
 
-INLINE real exponential(real x) {
 #if DT_F64
-    return exp(x);
+#define exponential exp
 #elif __AVX512DQ__ && VECT == 16
-    /* 2^floor · 2^(i/32) · 2^rest. The first saturates by itself, and the second comes from a table. */
+/* 2^floor · 2^(i/32) · 2^rest. The first saturates by itself, and the second comes from a table. As a macro, its
+ * product fuses with an addition round it. */
+#define exponential(x) (coarse_power((x) * 1.442695041f) * fine_power((x) * 1.442695041f))
+#define DOWNWARDS 9
+
+INLINE real coarse_power(real x) {
     const real low = {1.0f, 1.0218972f, 1.0442737f, 1.0671405f, 1.0905077f, 1.1143868f, 1.1387886f, 1.1637249f,
                       1.1892071f, 1.2152474f, 1.2418578f, 1.269051f, 1.2968396f, 1.3252367f, 1.3542556f, 1.38391f};
     const real high = {1.4142135f, 1.4451808f, 1.4768262f, 1.5091645f, 1.5422108f, 1.5759809f, 1.6104903f, 1.6457555f,
                        1.6817929f, 1.7186193f, 1.7562522f, 1.7947091f, 1.8340081f, 1.8741677f, 1.9152066f, 1.9571441f};
-#define DOWNWARDS 9
-    x *= 1.442695041f;
     const int16 i = as_int16(__builtin_ia32_addps512(x, (real)(12582912.f / 32), DOWNWARDS)); /* in the low bits */
+    return __builtin_ia32_scalefps512_mask(__builtin_ia32_vpermi2varps512(low, i, high), x, ZERO, 0xffff, 4);
+}
+
+INLINE real fine_power(real x) {
     const real rest = __builtin_ia32_reduceps512_mask(x, 5 << 4 | DOWNWARDS, ZERO, 0xffff, 4);
-    const real step = __builtin_ia32_scalefps512_mask(__builtin_ia32_vpermi2varps512(low, i, high), x, ZERO, 0xffff, 4);
-    return step * ((rest * 0.24265269f + 0.69312373f) * rest + 1.f);
+    return (rest * 0.24265269f + 0.69312373f) * rest + 1.f;
+}
 #else
+INLINE real exponential(real x) {
     /* 2^n · e^rest, inline. The clamps send 2^n to exactly 0 and infinity, and let NaN through. */
     x = x < -88.f ? (real)(-88.f) : x;
     x = x > 88.7f ? (real)88.7f : x;
@@ -28,5 +35,5 @@ INLINE real exponential(real x) {
     series = (series * rest + 1.f / 24) * rest + 1.f / 6;
     series = ((series * rest + .5f) * rest + 1.f) * rest + 1.f;
     return series * VECTOR(as_float)(VECTOR(as_uint)(biased) << 23);
-#endif
 }
+#endif

@@ -16,7 +16,7 @@ from bnorm_ocl import pages
 from bnorm_ocl.host_pool import SMALLEST_BYTES, Pool
 
 _HUGE_BYTES = 4 << 20  # from which NumPy asks for huge pages; PyTorch by default never does
-_MOVES_MEMORY = hasattr(UntypedStorage, "_swap_data_ptr_")  # from PyTorch 2.12
+_MOVES_MEMORY = hasattr(UntypedStorage, "_swap_data_ptr_")
 
 
 class _Block:

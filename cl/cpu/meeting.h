@@ -3,6 +3,8 @@
  * A thread claims parts until none is left, and then waits for those that others claimed. Each of these is in
  * the hands of a thread that has started, so the wait ends however few threads run at once.
  */
+#include "cpu/waiting.h"
+
 #define BUMP(counter) __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL)
 
 /* A cache line for each slab, at the start of the mailbox. The last thread to leave zeroes it. */
@@ -26,11 +28,7 @@ INLINE void post_part(const Args *a, uint slab, Tile tile, const Record *records
 /* Gives a thread that `needs` them the totals of the slab's channels. Every thread calls this once. */
 INLINE void meet(const Args *a, uint slab, Tile tile, bool needs, Record *records) {
     Counters *counters = counters_of(a, slab);
-    while (needs && __atomic_load_n(&counters->posted, __ATOMIC_ACQUIRE) < a->parts) {
-#if __SSE2__
-        __builtin_ia32_pause();
-#endif
-    }
+    if (needs) await_value(&counters->posted, a->parts);
     if (BUMP(&counters->left) == a->parts - 1) counters->claimed = counters->posted = counters->left = 0;
     for (uint i = 0; needs && i < tile.channels; i++) {
         Partial total = from_record(posted_records(a, slab, 0)[i]);

@@ -11,6 +11,7 @@ typedef struct {
 #define PARAMETERS const Args given
 #define READ_ARGS const Args *const a = &given
 #include "cpu/entry.h"
+#include "cpu/waiting.h"
 
 /* The kernel's structure follows, and then the next task. The last has no function. */
 typedef struct {
@@ -20,24 +21,6 @@ typedef struct {
 
 #define DEFAULT_MODE 0x1f80 /* as on PoCL's threads: rounds to nearest, keeps denormals and traps nothing */
 #define FUNCTION static __attribute__((noinline))
-
-enum { SCHED_YIELD = 24, FUTEX = 202, FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 }; /* Linux on x86-64 */
-
-/* A fourth argument, which is a futex's time limit, is null. */
-INLINE void system_call(ulong number, ulong first, ulong second, ulong third) {
-    __asm__ volatile("xor %%r10d, %%r10d; syscall"
-                     : "+a"(number)
-                     : "D"(first), "S"(second), "d"(third)
-                     : "rcx", "r10", "r11", "memory", "cc");
-}
-
-/* Yields now and then, since the thread that it waits for may need this core. */
-INLINE void await_value(uint *counter, uint value) {
-    for (uint tries = 1; __atomic_load_n(counter, __ATOMIC_SEQ_CST) != value; tries++) {
-        __builtin_ia32_pause();
-        if (tries % 4096 == 0) system_call(SCHED_YIELD, 0, 0, 0);
-    }
-}
 
 FUNCTION void run_tasks(Task *task) {
     const uint mode = __builtin_ia32_stmxcsr();

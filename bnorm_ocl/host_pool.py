@@ -31,13 +31,13 @@ class _Shelf:
         blocks.append(block)
         self.nbytes += nbytes
 
-    def pop(self, nbytes: int) -> Any:
+    def pop(self, nbytes: int, place: int = -1) -> Any:
         self.nbytes -= nbytes
         blocks = self.by_size[nbytes]
-        return blocks.pop() if len(blocks) > 1 else self.by_size.pop(nbytes)[0]
+        return blocks.pop(place) if len(blocks) > 1 else self.by_size.pop(nbytes)[0]
 
     def pop_oldest(self) -> Any:
-        return self.pop(next(iter(self.by_size)))
+        return self.pop(next(iter(self.by_size)), 0)
 
 
 class _Ticket(weakref.ref):

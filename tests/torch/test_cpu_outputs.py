@@ -2,6 +2,7 @@
 
 import gc
 import io
+import sys
 
 import pytest
 import torch
@@ -155,4 +156,4 @@ def test_idle_memory_is_bounded(pool, monkeypatch):
     held = [norm() for _ in range(6)]
     held.clear()
     assert pool.idle.nbytes == 2 * X.nbytes
-    assert pool.surrendered.nbytes <= 4 * X.nbytes
+    assert pool.surrendered.nbytes == 4 * X.nbytes * (sys.platform == "linux")

@@ -1,7 +1,7 @@
 """A CPU stage takes as long as its busiest core, which computes while it waits for memory.
 
-Launches and wake-ups are priced as on the driver's queue. A direct call (runtime/direct.py) pays less for them,
-but takes the same parameters, so that every interface gives the same bits.
+Launches and wake-ups are priced as on the driver's queue. A direct call (runtime/direct.py) pays less for
+them, but takes the same parameters, so that every interface gives the same bits.
 """
 
 import math

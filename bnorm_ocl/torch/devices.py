@@ -18,10 +18,9 @@ from bnorm_ocl.errors import DeviceError
 from bnorm_ocl.primitive import Primitive
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.signature import signature
-from bnorm_ocl.torch import openmp, pages, warming
+from bnorm_ocl.torch import openmp, warming
 from bnorm_ocl.variant import Binding
 
-_OUTPUTS = [SLOTS[name] for name in ("dst", "diff_src", "diff_residual")]
 _announced: set[str] = set()
 
 
@@ -63,8 +62,7 @@ class Step:
 
     def __init__(self, desc: Descriptor, device: torch.device, narrow: frozenset[str]) -> None:
         self.desc, self.device, self.narrow = desc, device, narrow
-        self.primitive, self._index, self._nbytes = Primitive(desc), device.index, desc.problem.nbytes
-        self._launcher = functools.cache(functools.partial(self.primitive.launcher, narrow=narrow))
+        self.primitive, self._index = Primitive(desc), device.index
 
     def run(self, addresses: list[int], aligned: bool) -> None:
         raise NotImplementedError
@@ -72,7 +70,7 @@ class Step:
 
 class CudaStep(Step):
     def run(self, addresses: list[int], aligned: bool) -> None:
-        launcher = self._launcher(aligned)
+        launcher = self.primitive.launcher(aligned, self.narrow)
         if launcher.scratchpad_size:
             # The allocator hands this out again only to later work on the same stream.
             scratchpad = torch.empty(launcher.scratchpad_size, dtype=torch.uint8, device=self.device)
@@ -82,15 +80,14 @@ class CudaStep(Step):
 
 class HostStep(Step):
     def run(self, addresses: list[int], aligned: bool) -> None:
+        launcher, elements = self.primitive.launcher(aligned, self.narrow), self.desc.lowered.view.size
+        if (team := openmp.team_for(elements)) and launcher.call(addresses, team):
+            return
         queue = self.desc.engine.queue
-        if self._nbytes >= pages.LEAST_BYTES:
-            for slot in _OUTPUTS:
-                if addresses[slot]:
-                    pages.prefer_huge(addresses[slot], self._nbytes)
         try:
-            self._launcher(aligned).run_at(queue, addresses)
+            launcher.run_at(queue, addresses)
         finally:  # or an interrupt would free tensors that a kernel still writes
-            openmp.finish(queue, self.desc.lowered.view.size)
+            openmp.finish(queue, elements)
 
 
 class NumpyStep(Step):

@@ -5,6 +5,8 @@ block behind an output comes back here when the output dies, and serves the next
 """
 
 import math
+import mmap
+import os
 import sys
 import threading
 import weakref
@@ -16,6 +18,8 @@ import numpy as np
 from bnorm_ocl import pages
 
 POOL_BYTES = 512 << 20  # the most that idle blocks hold, apart from those whose pages are surrendered
+# Surrendered pages still count as resident, and a job's supervisor may go by that.
+SURRENDERED_BYTES = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 8 if sys.platform == "linux" else 0
 POOL_SIZES = 32  # so that shapes which never come again leave little behind
 SMALLEST_BYTES = 128 << 10  # below this, malloc already recycles
 _ALIGNMENT = 4096  # an output that lies just ahead of its input within a page is slow: see cl/cpu/sweep.h
@@ -115,10 +119,10 @@ class Pool:
                 self._lock.release()
 
     def _surrender(self, block: Any) -> None:
-        block = self.claim(block)
+        block = self.claim(block) if len(block) <= SURRENDERED_BYTES else None
         if block is not None and pages.surrender(self.address(block), len(block)):
             self.surrendered.put(len(block), block)
-            while len(self.surrendered.by_size) > POOL_SIZES:
+            while len(self.surrendered.by_size) > POOL_SIZES or self.surrendered.nbytes > SURRENDERED_BYTES:
                 self.surrendered.pop_oldest()
 
 

@@ -80,6 +80,14 @@ def test_surrendered_blocks_make_way_for_new_ones(pool):
         assert pool.surrendered.nbytes == nbytes
 
 
+@linux
+def test_surrendered_blocks_are_bounded_too(pool, monkeypatch):
+    monkeypatch.setattr(host_pool, "SURRENDERED_BYTES", 35 * MIB)
+    outputs = [take(nbytes * MIB) for nbytes in (40, 10, 10, 10, 10, 10)]
+    outputs.clear()
+    assert pool.surrendered.nbytes == 30 * MIB
+
+
 def test_a_block_that_cannot_be_surrendered_is_freed(pool, monkeypatch):
     monkeypatch.setattr(host_pool.pages, "surrender", lambda *_: False)
     take(32 * MIB)

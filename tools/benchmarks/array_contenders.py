@@ -3,37 +3,32 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyopencl.array as cl_array
 
 import bnorm_ocl
-from benchmarks.job import REPEATS, Job, Work, wall_us
+from benchmarks.job import REPEATS, Job, Work, shared_timer, wall_us
 from bnorm_ocl.descriptor import Descriptor
 from bnorm_ocl.engine import default_engine
 from bnorm_ocl.primitive import Primitive
 from bnorm_ocl.signature import Argument
-from bnorm_ocl.tuning.timing import Timer, random_block, required_arguments
+from bnorm_ocl.tuning.timing import random_block, required_arguments
 
 Arrays = dict[str, Any]
 
 
-@cache
-def _timer(device: str) -> Timer:
-    return Timer(default_engine(device))
-
-
 def copy(job: Job) -> float:
-    return _timer(job.opencl).copy_us(job.layer.nbytes, REPEATS)
+    return shared_timer(job.opencl).copy_us(job.layer.nbytes, REPEATS)
 
 
 def cuda(job: Job) -> float | None:
     """The CUDA runtime's launches alone, in a graph."""
     if job.cuda is None or job.misaligned:
         return None
-    timer = _timer(job.cuda)
+    timer = shared_timer(job.cuda)
     return timer.time_us(*(Descriptor(timer.engine, each) for each in job.passes), repeats=REPEATS)
 
 
@@ -110,7 +105,7 @@ def _primitives(job: Job) -> list[Primitive]:
 
 def pyopencl_sets(job: Job) -> list[Arrays]:
     """Arrays over the timer's buffers, outputs included."""
-    timer, arguments = _timer(job.opencl), _arguments(job)
+    timer, arguments = shared_timer(job.opencl), _arguments(job)
 
     def array(name: str, buffer: Any, offset: int) -> cl_array.Array:
         shape, dtype = arguments[name].shapes[0], arguments[name].dtypes[0]

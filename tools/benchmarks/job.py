@@ -1,12 +1,14 @@
-"""One thing to time, and the wall clock that times it."""
+"""One thing to time, and the clocks that time it."""
 
 import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
+from bnorm_ocl.engine import default_engine
 from bnorm_ocl.problem import Problem
-from bnorm_ocl.tuning.timing import least_bytes
+from bnorm_ocl.tuning.timing import Timer, least_bytes
 
 MODES = ("step", "forward", "backward", "inference")
 REPEATS = 5
@@ -36,6 +38,11 @@ class Job:
     def floor_copies(self) -> float:
         """The time, in copies of the input, of moving each tensor once."""
         return sum(map(least_bytes, self.passes)) / (2 * self.layer.nbytes)
+
+
+@cache
+def shared_timer(device: str | None) -> Timer:
+    return Timer(default_engine(device))
 
 
 def wall_us(job: Job, work: Work, finish: Work = lambda: None) -> float:

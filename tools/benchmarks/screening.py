@@ -4,17 +4,17 @@ import multiprocessing
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cache, partial
+from functools import partial
 from itertools import cycle, pairwise
 from typing import Any
 
-from bnorm_ocl.engine import Engine, default_engine
+from benchmarks.job import shared_timer
+from bnorm_ocl.engine import Engine
 from bnorm_ocl.launcher import Launcher
 from bnorm_ocl.params import Conf
 from bnorm_ocl.problem import Problem
 from bnorm_ocl.tuning.processes import process_pool
 from bnorm_ocl.tuning.search import pinned
-from bnorm_ocl.tuning.timing import Timer
 from bnorm_ocl.variant import Binding
 
 Run = Callable[[], object]
@@ -30,13 +30,8 @@ def screen(
         return dict(zip(trials, times, strict=True))
 
 
-@cache
-def _timer(device: str | None) -> Timer:
-    return Timer(default_engine(device))
-
-
 def _screen(device: str | None, turn: Turn, problem: Problem, confs: Sequence[Conf]) -> dict[Conf, float]:
-    timer = _timer(device)
+    timer = shared_timer(device)
     engine = timer.engine
     launchers = [Launcher(pinned(timer, problem, conf), Binding()) for conf in confs]
     with turn:

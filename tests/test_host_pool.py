@@ -62,8 +62,9 @@ def test_the_pool_keeps_many_blocks_of_a_size_but_few_sizes_and_bytes(monkeypatc
 @linux
 @pytest.mark.parametrize(("count", "nbytes"), [(1, 32 * MIB), (5, 8 * MIB)])
 def test_past_the_limit_a_block_is_reused_but_the_system_may_take_its_pages(pool, count, nbytes):
-    outputs, before = [take(nbytes) for _ in range(count)], reclaimable_bytes()
+    outputs = [take(nbytes) for _ in range(count)]
     starts = {each.fill(1) or each.ctypes.data for each in outputs}
+    before = reclaimable_bytes()  # only now: malloc may have handed out pages that were surrendered earlier
     outputs.clear()
     assert pool.idle.nbytes <= 8 * MIB
     assert pool.surrendered.nbytes == 32 * MIB

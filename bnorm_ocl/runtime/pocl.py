@@ -65,7 +65,8 @@ def spread_workers(devices: Iterable[cl.Device], started: set[int]) -> None:
     free, or the processes that share a machine would all take its first cores.
     """
     units = [each.max_compute_units for each in devices if drives(each)]
-    if not units or len(started) != sum(units) or "POCL_AFFINITY" in os.environ:
+    extra = len(started) - sum(units)  # PoCL 7 starts one more, for callbacks
+    if not units or not 0 <= extra <= len(units) or "POCL_AFFINITY" in os.environ:
         return
     with suppress(OSError):
         cpus = sorted(os.sched_getaffinity(0))

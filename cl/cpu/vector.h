@@ -90,7 +90,9 @@ INLINE real widen(stored_t raw) {
 #elif DT_F16 && __AVX512F__ && VECT == 16
     return __builtin_ia32_vcvtph2ps512_mask(as_short16(raw), ZERO, 0xffff, 4);
 #elif DT_F16 && __F16C__ && VECT == 8
-    return __builtin_ia32_vcvtph2ps256(as_short8(raw));
+    real x; /* clang 22 has no builtin */
+    __asm__("vcvtph2ps %1, %0" : "=x"(x) : "x"(raw));
+    return x;
 #elif DT_F16
     return VECTOR(vload_half)(0, (const half *)&raw);
 #elif DT_S8

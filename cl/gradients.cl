@@ -53,7 +53,10 @@ INLINE void calc_diff_params_unit(const Args *a, Team team) {
     Sums sums;
     start_sums(&sums, ZERO);
     for (uint first = chunk * a->chunk + team.member; first < end; first += 32 * a->team) {
-        _Pragma("unroll 4") for (uint b = first; b < MIN(end, first + 32 * a->team); b += a->team) {
+#if !CPU /* where PoCL 7 cannot, it prints a warning that nothing turns off */
+#pragma unroll 4
+#endif
+        for (uint b = first; b < MIN(end, first + 32 * a->team); b += a->team) {
             const uint line = b * a->groups + group;
             const index_t at = line * (index_t)a->inner + column;
             const Statistic none = {0, 0};

@@ -61,6 +61,11 @@ print(sorted({cpu for mask in masks if len(mask) == 1 for cpu in mask}), len(os.
     assert output.endswith(f"{[] if variables else sorted(cpus)} {len(cpus)}\n")
 
 
+def test_a_build_prints_no_warning(pocl, tmp_path):
+    words = "-m bnorm_ocl check --gnorm --dir=BWD_DW --dt=f16 --tag=nc --flags=CHR g32mb2ic98400"
+    assert "warning" not in output_of(start(*words.split(), BN_DEVICE="cpu", POCL_CACHE_DIR=tmp_path))
+
+
 @linux
 def test_importing_loads_no_driver_and_no_torch():
     run_code("""

@@ -163,7 +163,7 @@ class OpenCLRuntime(Runtime):
         if seen[0] != 42:
             raise DeviceError(f"The test kernel gave {seen[0]} for 6 × 7.")
         self.host_pointers = self.facts.kind == "cpu" and int(seen[1]) == words.ctypes.data
-        # On a Zen 4 the PoCL wheel reports AVX-512's width, builds for AVX2, and aborts on the wider vectors.
+        # On a Zen 4, PoCL 3.0 reports AVX-512's width, builds for AVX2, and aborts on the wider vectors.
         width = min(self.facts.vector_width, int(seen[3]) or self.facts.vector_width)
         self.facts = self.facts._replace(converts_bf16=bool(seen[2]), vector_width=width)
         if self.host_pointers and pocl.may_lend_kernels(self.device):

@@ -43,6 +43,6 @@ profiles:
   # As calibration gives them.
   - match: {name: NVIDIA H200}
     set: {cache_bytes: 47579136, dram_gbps: 3910, cache_gbps: 7780, unit_gbps: 97.7, unit_gops: 235,
-          latency_us: 0.334, launch_us: 3.55, atomic_ns: 0.74}
+          latency_us: 0.334, launch_us: 1.52, atomic_ns: 0.74}
   - match: {name: NVIDIA H200, runtime: cuda}
     set: {launch_us: 0.53}

@@ -79,9 +79,12 @@ INLINE void store_pack(GLOBAL data_t *to, const scalar *x, bool last) {
 #else
 #define CACHED_IN "ca"
 #endif
+/* The `min` changes no address, but keeps it from being a sum. Where ptxas 13.0 folds a uniform addend into a
+ * copy that has a cache hint, it emits an illegal instruction. */
 INLINE void fetch(bool wanted, LOCAL pack_t *to, GLOBAL const data_t *from) {
-    asm volatile("{.reg .pred w; .reg .b64 p; setp.ne.u32 w, %3, 0; createpolicy.fractional.L2::evict_first.b64 p;"
-                 "@w cp.async." CACHED_IN ".shared.global.L2::cache_hint [%0], [%1], %2, p;}" ::"r"(LOCAL_ADDRESS(to)),
+    asm volatile("{.reg .pred w; .reg .b64 p; .reg .b32 at; setp.ne.u32 w, %3, 0; min.u32 at, %0, 0x7ffffff0;"
+                 "createpolicy.fractional.L2::evict_first.b64 p;"
+                 "@w cp.async." CACHED_IN ".shared.global.L2::cache_hint [at], [%1], %2, p;}" ::"r"(LOCAL_ADDRESS(to)),
                  "l"(from), "n"(PACK_BYTES), "r"((uint)wanted)
                  : "memory");
 }

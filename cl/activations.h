@@ -7,7 +7,14 @@
 #define BETA ((real)a->beta)
 #define GAMMA ((real)a->gamma)
 
+/* A product that lies between 0 and 1, and stays there where it is ∞ · 0. */
+#ifndef FRACTION
+#define FRACTION(a, b) ((a) * (b) < ONE ? (a) * (b) : ONE)
+#endif
+
 INLINE real logistic(real z) { return RECIPROCAL(ONE + exponential(-z)); }
+/* 1 − logistic(z). A subtraction would lose digits that the slopes then multiply by z or z³. */
+INLINE real logistic_rest(real z) { return FRACTION(exponential(-z), logistic(z)); }
 INLINE real magnitude(real z) { return z < ZERO ? -z : z; }
 INLINE real limit(real z, real low, real high) { return z < low ? low : z > high ? high : z; }
 INLINE real between(real z, real low, real high) { return z <= low ? ZERO : z >= high ? ZERO : ONE; }
@@ -58,7 +65,7 @@ INLINE real between(real z, real low, real high) { return z <= low ? ZERO : z >=
 
 #elif ACTIVATION_SILU
 #define VALUE QUOTIENT(z, ONE + exponential(-z))
-#define SLOPE logistic(z) * (ONE + z * (ONE - logistic(z)))
+#define SLOPE logistic(z) * (ONE + z * logistic_rest(z))
 
 #elif ACTIVATION_GELU
 INLINE real bell(real z) { return exponential(NUMBER(-.5) * z * z); }
@@ -82,7 +89,7 @@ INLINE real normal_cdf(real z) {
 #define CUBIC(weight) (NUMBER(1.5957691216057308) * NEAR * (ONE + NUMBER(weight) * NEAR * NEAR))
 #define GATE logistic(CUBIC(0.044715))
 #define VALUE z * GATE
-#define SLOPE GATE * (ONE + (ONE - GATE) * CUBIC(0.134145))
+#define SLOPE GATE * (ONE + logistic_rest(CUBIC(0.044715)) * CUBIC(0.134145))
 
 #elif ACTIVATION_HARDSWISH
 #define VALUE z * limit(z * (NUMBER(1.) / 6) + NUMBER(.5), ZERO, ONE)

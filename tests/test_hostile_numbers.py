@@ -176,6 +176,19 @@ def test_nan_survives_the_activation(engine, name):
     assert nans.sum() == nans[..., 4].size
 
 
+@pytest.mark.parametrize("dtype", ["f32", "f64"])
+@pytest.mark.parametrize("name", sorted(set(KINDS) - {"power"}))
+def test_an_activation_is_accurate_where_it_flattens(engine, name, dtype):
+    """There 1 − logistic(z) has lost its digits, and a slope multiplies it by z or z³."""
+    backward = problem(f"--nonorm --dir=BWD_D --dt={dtype} --residual=true --tag=axb mb4096ic64iw1")
+    backward = replace(backward, activation=random_activation(random.Random(0), name))
+    inputs = make_inputs(backward)
+    inputs["src"].flat = np.linspace(-45, 45, backward.size)
+    inputs["src"][::64] *= 30  # where e^z overflows
+    inputs |= check(describe(engine, backward.forward()), inputs)
+    check(describe(engine, backward), inputs)
+
+
 @pytest.mark.parametrize(
     "words",
     [

@@ -9,6 +9,12 @@ INLINE float quick_reciprocal(float x) {
 }
 #define RECIPROCAL quick_reciprocal
 
+INLINE float saturated_product(float a, float b) {
+    asm("mul.sat.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#define FRACTION saturated_product
+
 INLINE float exponential(float x) {
     x *= 1.442695041f;
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));

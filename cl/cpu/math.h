@@ -5,10 +5,12 @@
 
 #if DT_F64
 #define exponential exp
-#elif __AVX512DQ__ && VECT == 16
-/* 2^floor · 2^(i/32) · 2^rest. The first saturates by itself, and the second comes from a table. As a macro, its
- * product fuses with an addition round it. */
+#else
+/* As a macro, its product fuses with an addition round it. */
 #define exponential(x) (coarse_power((x) * 1.442695041f) * fine_power((x) * 1.442695041f))
+
+#if __AVX512DQ__ && VECT == 16
+/* 2^floor · 2^(i/32) · 2^rest. The first saturates by itself, and the second comes from a table. */
 #define DOWNWARDS 9
 
 INLINE real coarse_power(real x) {
@@ -25,15 +27,21 @@ INLINE real fine_power(real x) {
     return (rest * 0.24265269f + 0.69312373f) * rest + 1.f;
 }
 #else
-INLINE real exponential(real x) {
-    /* 2^n · e^rest, inline. The clamps send 2^n to exactly 0 and infinity, and let NaN through. */
-    x = x < -88.f ? (real)(-88.f) : x;
-    x = x > 88.7f ? (real)88.7f : x;
-    const real biased = x * 1.442695041f + (12582912.f + 127.f), n = biased - (12582912.f + 127.f);
-    const real rest = (x - n * 0.693359375f) + n * 2.12194440e-4f;
-    real series = rest * (1.f / 720) + 1.f / 120;
-    series = (series * rest + 1.f / 24) * rest + 1.f / 6;
-    series = ((series * rest + .5f) * rest + 1.f) * rest + 1.f;
-    return series * VECTOR(as_float)(VECTOR(as_uint)(biased) << 23);
+/* 2^nearest · 2^rest. The clamps send the first to exactly 0 and infinity, and let NaN through. */
+#define ROUNDER (12582912.f + 127.f) /* adding it leaves the exponent's field in the low bits */
+
+INLINE real clamped(real x) {
+    x = x < -127.f ? (real)(-127.f) : x;
+    return x > 128.f ? (real)128.f : x;
 }
+
+INLINE real coarse_power(real x) { return VECTOR(as_float)(VECTOR(as_uint)(clamped(x) + ROUNDER) << 23); }
+
+/* In pairs of terms: one long chain would fill the core's scheduler with waiting instructions. */
+INLINE real fine_power(real x) {
+    const real rest = clamped(x) - (clamped(x) + ROUNDER - ROUNDER), square = rest * rest;
+    const real high = (rest * 0.0013264727f + 0.009671513f) * square + (rest * 0.055507336f + 0.24022242f);
+    return high * square + (rest * 0.693147f + 1.f);
+}
+#endif
 #endif

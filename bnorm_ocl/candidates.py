@@ -71,8 +71,8 @@ def _reductions(lowered: Lowered, pins: Pins, atomics: bool) -> list[str]:
 
 
 def _usual_unroll(lowered: Lowered, hardware: Hardware, reduction: str, vect: int) -> int:
-    if hardware.kind == "cpu":
-        return 1 if lowered.view.along else 2
+    if hardware.kind == "cpu":  # where a cache line takes several registers, more rows would spill them
+        return 1 if lowered.view.along or hardware.vector_width < 16 else 2
     if not lowered.reduces and lowered.view.size <= 2 * hardware.compute_units * hardware.resident_work_items:
         return 2  # the rest of a longer round would be empty, and skipping it takes a fifth of such a launch
     return 8 if vect == 1 and reduction != "resident" else 4 if lowered.reduces else 2

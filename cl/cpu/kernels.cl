@@ -54,6 +54,36 @@ INLINE void sweep_tile(const int phase, const Args *a, uint group) {
 #endif
 
 #if RESIDENT
+/* From a slab's records to its coefficients and reports. Several short loops, unlike one long one, let the core
+ * overlap the divisions and roots of many channels. */
+INLINE void finish_slab(const Args *a, Tile tile, const uint fold, const Record *records, bool reports, State *state) {
+#define EACH_GROUP for (uint first = 0; first < tile.channels; first += fold)
+#define CHANNEL(i) load_channel(a, tile.b, tile.c + first + (i))
+#define PARTIAL(i) from_record(records[first + (i)])
+    Statistic found[MAX_IC_BLOCK];
+    count_t counts[MAX_IC_BLOCK];
+    EACH_GROUP {
+        Partial total = weigh(PARTIAL(0), CHANNEL(0));
+        for (uint i = 1; i < fold; i++)
+            if (!JOINS || PARTIAL(i).count) total = merge(total, weigh(PARTIAL(i), CHANNEL(i)));
+        found[first] = conclude(total), counts[first] = total.count;
+    }
+    EACH_GROUP {
+        const Channel lead = CHANNEL(0);
+        for (uint i = 0; i < fold; i++) {
+            scalar k[COEFFICIENTS];
+            Channel ch = CHANNEL(i);
+            ch.variance = lead.variance; /* which it is, and so one root serves the group */
+            find_coefficients(a, ch, found[first], k);
+            set_coefficients(state, first + i, k);
+        }
+    }
+    if (!reports) return;
+    EACH_GROUP {
+        for (uint i = 0; i < (BACKWARD ? fold : 1); i++) report(a, CHANNEL(i), PARTIAL(i), found[first], counts[first]);
+    }
+}
+
 /* All three phases in one launch.
  *
  * Split:  a slab is ic_block channels of one sample. Up to `parts` threads share its positions, and each
@@ -82,20 +112,8 @@ GROUP_KERNEL(norm_resident) {
     if (a->parts > 1) meet(a, slab, tile, own != 0, records);
 #endif
     if (!own) return;
-    for (uint first = 0; first < tile.channels; first += fold) {
-#define CHANNEL(i) load_channel(a, tile.b, tile.c + (i))
-        Partial total = weigh(from_record(records[first]), CHANNEL(first));
-        for (uint i = first + 1; i < first + fold; i++)
-            if (!JOINS || records[i].count) total = merge(total, weigh(from_record(records[i]), CHANNEL(i)));
-        const Statistic s = conclude(total);
-        for (uint i = first; i < first + fold; i++) {
-            scalar k[COEFFICIENTS];
-            const Channel ch = CHANNEL(i);
-            find_coefficients(a, ch, s, k);
-            set_coefficients(&state, i, k);
-            if (own & 1 && (BACKWARD || i == first)) report(a, ch, from_record(records[i]), s, total.count);
-        }
-    }
+    if (fold == 1) finish_slab(a, tile, 1, records, own & 1, &state); /* a copy without the inner loops */
+    if (fold != 1) finish_slab(a, tile, fold, records, own & 1, &state);
     spread_coefficients(a, tile, &state);
     for (tile.part = 0; tile.part < a->parts; tile.part++)
         if (own >> tile.part & 1) apply_tile(a, tile, &state);

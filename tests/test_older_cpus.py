@@ -15,10 +15,11 @@ CPUS = {"avx2": (8, AVX_512), "portable": (4, [*AVX_512, "__AVX2__", "__AVX__", 
 @pytest.mark.parametrize(
     "words",
     [
-        "--dt=f16 --tag=axb mb3ic37iw21",
-        "--dt=bf16 --tag=abx mb3ic5iw83",
-        "--tag=axb mb3ic37iw21",
-        "--tag=axb mb3ic24iw99",
+        "--flags=CHR --dt=f16 --tag=axb mb3ic37iw21",
+        "--flags=CHR --dt=bf16 --tag=abx mb3ic5iw83",
+        "--flags=CHR --tag=axb mb3ic37iw21",
+        "--flags=CHR --tag=axb mb3ic24iw99",
+        "--flags=CH --activation=silu --residual=true --tag=axb mb3ic24iw99",
     ],
 )
 @pytest.mark.parametrize("cpu", CPUS)
@@ -28,7 +29,7 @@ def test_a_training_step(pocl, monkeypatch, cpu, words):
     engine = Engine(cl.CommandQueue(cl.Context([pocl])), hardware)  # with programs of its own
     build, undefined = engine.runtime._build, "".join(f"#undef {name}\n" for name in lacking)
     monkeypatch.setattr(engine.runtime, "_build", lambda source, *rest: build(undefined + source, *rest))
-    check(describe(engine, problem(f"--dir=BWD_DW --flags=CHR {words}")))
+    check(describe(engine, problem(f"--dir=BWD_DW {words}")))
 
 
 def test_bf16_without_its_instruction(pocl):

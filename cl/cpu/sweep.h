@@ -101,15 +101,17 @@ INLINE void visit_pack(const int phase, const Args *a, const Coefficients *coeff
 /* An array's stores come together, since a line that goes round the cache in pieces is slow. */
 INLINE void store_pack(const bool bypass, const Args *a, Spot spot, const int vectors, const uint n,
                        const Output *out) {
-#define WRITE(name, field)                                               \
-    {                                                                    \
-        GLOBAL data_t *to = ARRAY(data_t, name) + spot.at;               \
-        if (!bypass) warm_cache(to + a->ahead, false);                   \
-        EACH_VECTOR store_lanes(to + v * VECT, out[v].field, n, bypass); \
+#define WRITE(name, field, round)                                       \
+    {                                                                   \
+        GLOBAL data_t *to = ARRAY(data_t, name) + spot.at;              \
+        if (!(round)) warm_cache(to + a->ahead, false);                 \
+        EACH_VECTOR store_lanes(to + v * VECT, out[v].field, n, round); \
     }
-    if (!BACKWARD) WRITE(dst, value);
-    if (BACKWARD) WRITE(diff_src, value);
-    if (BACKWARD && RESIDUAL) WRITE(diff_residual, diff_residual);
+    if (!BACKWARD) WRITE(dst, value, bypass);
+    if (BACKWARD) WRITE(diff_src, value, bypass);
+    /* Fresh outputs have the same place in their pages. With narrower vectors, two such streams round the cache
+     * took up to twice as long on a Zen 3. */
+    if (BACKWARD && RESIDUAL) WRITE(diff_residual, diff_residual, bypass && VECT == 16);
     if (!BACKWARD && WORKSPACE) EACH_VECTOR {
         const Spot own = further(spot, v * VECT);
         store_bits(own.bits, own.column, n, out[v].bits);
